@@ -1,0 +1,30 @@
+"""Array types, and the conversion of users' numbers to them."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ratecheck.errors import InputError
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+def column(values: ArrayLike, name: str) -> Floats:
+    """`values` as a one-dimensional array of floats. A table of one column counts as one."""
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numbers: {error}") from None
+    if isinstance(values, np.ma.MaskedArray):
+        array = np.where(np.ma.getmaskarray(values), np.nan, array)
+    if array.squeeze().ndim > 1:
+        raise InputError(f"{name} must be one column of numbers, not of shape {array.shape}")
+    return array.ravel()
+
+
+def refuse(bad: NDArray[np.bool_], values: Floats, name: str, problem: str) -> None:
+    """Raise, naming the first offender and their number, if any of `values` is `bad`."""
+    if bad.any():
+        first, count = int(bad.argmax()), int(bad.sum())
+        others = f" (the first of {count:,})" if count > 1 else ""
+        raise InputError(f"{name}[{first}] is {values[first]:.15g}{others}: {problem}")

@@ -1,0 +1,137 @@
+"""The one door for all models: `trial(n, rng)`, and the record that one call of it leaves."""
+
+import hashlib
+import random
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.random import Generator, SeedSequence
+from numpy.typing import ArrayLike
+
+from ratecheck.arrays import Floats
+from ratecheck.diagnostics import Diagnostics, diagnose
+from ratecheck.errors import InputError
+
+KEPT_DRAWS = 1000
+UNNAMED = "distance"
+
+
+@dataclass(frozen=True)
+class Band:
+    """A posterior's pointwise median and central 90% interval, beside the truth."""
+
+    grid: Floats
+    truth: Floats
+    low: Floats
+    median: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The fullest thing a trial can return: named distances, and what a report shows of the fit."""
+
+    distances: Mapping[str, ArrayLike]
+    diagnostics: Mapping[str, Diagnostics] = field(default_factory=dict)  # computed if left out
+    notes: tuple[str, ...] = ()
+    band: Callable[[], Band] | None = None  # called for the first replicate at each size
+
+
+Trial = Callable[[int, Generator], ArrayLike | Mapping[str, ArrayLike] | Measurement]
+
+
+@dataclass(frozen=True)
+class Distance:
+    """One fit's posterior for one distance."""
+
+    mean: float
+    draws: Floats  # at most KEPT_DRAWS of them, evenly spaced
+    chain_means: tuple[float, float]  # the smallest and the largest
+    diagnostics: Diagnostics | None = None  # None unless the draws came as chains
+
+    @property
+    def converged(self) -> bool:
+        return self.diagnostics is None or self.diagnostics.converged
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One replicate at one size. A failed fit has an `error` and lacks some or all distances."""
+
+    n: int
+    replicate: int
+    distances: Mapping[str, Distance] = field(default_factory=dict)
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+    band: Band | None = None
+
+
+def replicate_rng(seed: int, n: int, replicate: int, stream: str = "") -> Generator:
+    """The generator that one replicate gets. It depends on nothing but these four."""
+    stream_key = int.from_bytes(hashlib.sha256(stream.encode()).digest()[:4])
+    return np.random.default_rng(SeedSequence(seed, spawn_key=(stream_key, replicate, n)))
+
+
+def run_trial(trial: Trial, seed: int, n: int, replicate: int, stream: str = "") -> Fit:
+    """Run one replicate. A trial that raises gives a failed fit, so the others go on."""
+    rng = replicate_rng(seed, n, replicate, stream)
+    global_seed = np.random.PCG64(rng.bit_generator.seed_seq.spawn(1)[0]).random_raw(2)  # type: ignore[attr-defined]
+    np.random.seed(global_seed.view(np.uint32))  # noqa: NPY002 (for trials that ignore rng)
+    random.seed(global_seed.tobytes())
+    try:
+        result = trial(n, rng)
+        if not isinstance(result, Measurement):
+            result = Measurement(result if isinstance(result, Mapping) else {UNNAMED: result})
+        band = result.band() if result.band and replicate == 0 else None
+    except Exception as error:
+        return Fit(n, replicate, error=f"{type(error).__name__}: {error}")
+
+    distances, problem = {}, None
+    for name, values in result.distances.items():
+        draws = _checked(values, f"the trial's {name} at n = {n}, replicate {replicate},")
+        if np.isfinite(draws).all():
+            distances[name] = _summarise(draws, result.diagnostics.get(name))
+        else:
+            problem = f"the {name} is {draws[~np.isfinite(draws)][0]}"
+    return Fit(n, replicate, distances, problem, result.notes, band)
+
+
+@contextmanager
+def global_generators_restored() -> Iterator[None]:
+    """Undo the seeding of `random` and `np.random` by trials run in this process."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        random.setstate(python_state)
+
+
+def _checked(values: ArrayLike, what: str) -> Floats:
+    try:
+        draws = np.asarray(values)
+    except ValueError:
+        draws = np.asarray(None)
+    if draws.dtype.kind not in "fiu" or draws.ndim > 2 or draws.size == 0:
+        found = f"an array of shape {draws.shape}" if draws.ndim else f"{values!r:.80}"
+        raise InputError(
+            f"{what} is {found}; return a number, or draws shaped (draws,) or (chains, draws)"
+        )
+    if (draws < 0).any():
+        raise InputError(f"{what} is negative ({np.nanmin(draws):g}); take its absolute value")
+    if not draws.any():
+        raise InputError(f"{what} is zero, which has no logarithm and so no rate")
+    return draws.astype(float)
+
+
+def _summarise(draws: Floats, diagnostics: Diagnostics | None) -> Distance:
+    chains = np.atleast_2d(draws)
+    if diagnostics is None and draws.ndim == 2 and draws.shape[1] > 1:
+        diagnostics = diagnose(chains)
+    means = chains.mean(axis=1)
+    kept = chains.ravel()
+    if kept.size > KEPT_DRAWS:
+        kept = kept[np.arange(KEPT_DRAWS) * kept.size // KEPT_DRAWS]
+    return Distance(float(means.mean()), kept, (means.min(), means.max()), diagnostics)

@@ -1,0 +1,88 @@
+"""What every truth offers: its density, samples, and a fine table for computing distances."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from ratecheck.arrays import Floats
+from ratecheck.settings import Settings
+
+CELLS = 2**17
+
+
+@dataclass(frozen=True)
+class Table:
+    """A density that is constant on each of many narrow cells, and zero outside them."""
+
+    edges: Floats
+    heights: Floats
+
+    def integral(self, power: float, up_to: ArrayLike) -> Floats:
+        """The integral of the density's `power` (1/2, 1 or 2) from its left end."""
+        return np.interp(np.asarray(up_to, dtype=float), self.edges, self._cumulative[power])
+
+    def quantile(self, shares: Floats) -> Floats:
+        return np.interp(shares, self._cumulative[1], self.edges)
+
+    @cached_property
+    def monotone_runs(self) -> list[tuple[Floats, Floats]]:
+        """The table cut at its turning points, as (edges, heights) for each part."""
+        changes = np.flatnonzero(np.diff(self.heights))
+        rising = self.heights[changes + 1] > self.heights[changes]
+        cuts = [0, *(changes[1:][rising[1:] != rising[:-1]] + 1), len(self.heights)]
+        return [(self.edges[a : b + 1], self.heights[a:b]) for a, b in pairwise(cuts)]
+
+    @cached_property
+    def _cumulative(self) -> dict[float, Floats]:
+        widths = np.diff(self.edges)
+        return {p: np.append(0.0, np.cumsum(self.heights**p * widths)) for p in (0.5, 1, 2)}
+
+
+class Truth(Settings):
+    """A true density. A subclass gives `name`, `breaks` and `shape`."""
+
+    name: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def breaks(self) -> tuple[float, ...]:
+        """The ends of the support and, between them, every point where the density jumps."""
+
+    @abstractmethod
+    def shape(self, t: Floats) -> Floats:
+        """The density on its support, up to a constant factor."""
+
+    @property
+    def label(self) -> str:
+        """The name, with every setting that is not at its default."""
+        changed = self.model_dump(exclude_defaults=True)
+        settings = ", ".join(f"{key}={value:.15g}" for key, value in changed.items())
+        return f"{self.name}({settings})" if settings else self.name
+
+    @property
+    def table(self) -> Table:
+        """The density on 131,072 cells whose edges include the breaks."""
+        return _tabulate(self)[0]
+
+    def density(self, t: ArrayLike) -> Floats:
+        t = np.asarray(t, dtype=float)
+        inside = np.clip(t, self.breaks[0], self.breaks[-1])
+        return np.where(t == inside, self.shape(inside) / _tabulate(self)[1], 0.0)
+
+    def sample(self, n: int, rng: Generator) -> Floats:
+        """n independent draws."""
+        return self.table.quantile(rng.random(n))
+
+
+@lru_cache(maxsize=4)
+def _tabulate(truth: Truth) -> tuple[Table, float]:
+    edges = np.union1d(np.linspace(truth.breaks[0], truth.breaks[-1], CELLS + 1), truth.breaks)
+    heights = truth.shape((edges[1:] + edges[:-1]) / 2)
+    total = float(np.sum(heights * np.diff(edges)))
+    return Table(edges, heights / total), total

@@ -1,0 +1,64 @@
+"""The intensities of Section 4.3 of Donnet et al., scaled to mass 1 as in its tables."""
+
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+from scipy.special import ndtr
+
+from ratecheck.arrays import Floats
+from ratecheck.settings import Positive
+from ratecheck.truths.base import Truth
+
+
+class Step(Truth):
+    """4 on [0, 3) and 2 on [3, 8]: the first intensity of Section 4.3."""
+
+    name: ClassVar[str] = "step"
+
+    @property
+    def breaks(self) -> tuple[float, ...]:
+        return (0.0, 3.0, 8.0)
+
+    def shape(self, t: Floats) -> Floats:
+        return np.where(t < 3, 4.0, 2.0)
+
+
+class Exponential(Truth):
+    """exp(-decay t) on [0, 8]: the second intensity. The text has decay 0.4, the tables 1."""
+
+    name: ClassVar[str] = "exponential"
+    decay: Annotated[Positive, Field(le=20)] = 0.4  # the table resolves nothing steeper
+
+    @property
+    def breaks(self) -> tuple[float, ...]:
+        return (0.0, 8.0)
+
+    def shape(self, t: Floats) -> Floats:
+        return np.exp(-self.decay * t)
+
+
+class Arccos(Truth):
+    """arccos(Phi(t)) on [0, 3), then a straight line to t = 8: the third intensity."""
+
+    name: ClassVar[str] = "arccos"
+
+    @property
+    def breaks(self) -> tuple[float, ...]:
+        return (0.0, 8.0)
+
+    def shape(self, t: Floats) -> Floats:
+        return np.where(t < 3, np.arccos(ndtr(t)), np.arccos(ndtr(3)) * (3 / 2 - t / 6))
+
+
+class Uniform(Truth):
+    """Flat on [0, 8]. The estimate (4.9) does not exist for half of its data sets."""
+
+    name: ClassVar[str] = "uniform"
+
+    @property
+    def breaks(self) -> tuple[float, ...]:
+        return (0.0, 8.0)
+
+    def shape(self, t: Floats) -> Floats:
+        return np.ones_like(t)

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from ratecheck.diagnostics import diagnose
+
+NOISE = np.random.default_rng(0).normal(size=(4, 400))
+
+
+@pytest.mark.parametrize("draws", [NOISE, NOISE[:1], NOISE[:2, :50]])
+def test_independent_draws_pass(draws):
+    assert diagnose(draws).converged
+
+
+@pytest.mark.parametrize(
+    "draws",
+    [
+        NOISE + np.array([[0], [0], [0], [2]]),
+        np.ones((4, 400)),
+        NOISE * np.array([[1], [1], [1], [0]]),
+        NOISE[:1].cumsum(axis=1),
+        NOISE[:, :3],
+    ],
+    ids=["apart", "constant", "one stuck", "drifting", "too short"],
+)
+def test_bad_chains_fail(draws):
+    assert not diagnose(draws).converged
