@@ -1,0 +1,9 @@
+"""The built-in models."""
+
+from ratecheck.models.base import Model, Posterior
+from ratecheck.models.monotone.model import MonotoneDP
+from ratecheck.models.sampling import ConvergenceWarning
+
+MODELS: dict[str, type[Model]] = {model.name: model for model in (MonotoneDP,)}
+
+__all__ = ["MODELS", "ConvergenceWarning", "Model", "MonotoneDP", "Posterior"]

@@ -1,0 +1,108 @@
+"""What every built-in model offers, and how it becomes a trial."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+
+from ratecheck.arrays import Floats
+from ratecheck.diagnostics import Diagnostics, worst
+from ratecheck.metrics import Metric
+from ratecheck.settings import Settings
+from ratecheck.trials import Band, Measurement, Trial
+from ratecheck.truths import Truth
+
+
+@dataclass(kw_only=True, repr=False)
+class Posterior(ABC):
+    """Posterior draws. Every array of draws is shaped (chains, draws, ...)."""
+
+    trace: Mapping[str, NDArray[Any]]
+    notes: tuple[str, ...] = ()  # where the fit did something that was not asked for
+    watched: Mapping[str, Floats] = field(default_factory=dict)  # the quantities diagnosed
+    diagnostics: Mapping[str, Diagnostics] = field(default_factory=dict)
+
+    @abstractmethod
+    def density(self, grid: ArrayLike) -> Floats:
+        """Each draw's density, shaped (chains, draws, len(grid))."""
+
+    @abstractmethod
+    def distance(self, truth: Truth, metric: Metric | str) -> Floats:
+        """Each draw's distance to the truth, shaped (chains, draws)."""
+
+    def curve(self, grid: ArrayLike) -> Floats:
+        """Draws of the function that `distance` is about: the density, unless a model says else."""
+        return self.density(grid)
+
+    @property
+    def converged(self) -> bool:
+        return all(each.converged for each in self.diagnostics.values())
+
+    def band(self, truth: Truth) -> Band:
+        low, high = truth.table.quantile(np.array([1e-4, 1 - 1e-4]))
+        grid = np.linspace(low, high, 600)
+        parts = [
+            np.quantile(self.curve(part), [0.05, 0.5, 0.95], axis=(0, 1))
+            for part in np.split(grid, 6)
+        ]
+        return Band(grid, truth.density(grid), *np.hstack(parts))
+
+    def __repr__(self) -> str:
+        chains, draws = next(iter(self.trace.values())).shape
+        summary = worst(self.diagnostics.values())
+        return (
+            f"<{type(self).__name__}: {chains} chains of {draws} draws, "
+            f"{'converged' if summary.converged else 'NOT converged'} "
+            f"(R-hat {summary.rhat:.3f}, ESS {summary.ess:.0f})"
+            f"{''.join(f'. {note}' for note in self.notes)}>"
+        )
+
+
+Watch = Callable[[Any], Mapping[str, Floats]]  # from a posterior to the quantities to diagnose
+
+
+class Model(Settings):
+    """A prior and its sampler. To add one, subclass this and list it in `models.MODELS`."""
+
+    name: ClassVar[str]
+    sampler_version: ClassVar[int]  # raised whenever a seed would give other draws
+
+    @abstractmethod
+    def simulate_and_fit(self, truth: Truth, n: int, rng: Generator, watch: Watch) -> Posterior:
+        """Draw data of size n from the truth, and sample until `watch` has converged."""
+
+    @abstractmethod
+    def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
+        """Refuse a truth or a metric that this model cannot be run with."""
+
+    @abstractmethod
+    def is_compiled(self) -> bool:
+        """Whether `compile` would return without a noticeable wait."""
+
+    @abstractmethod
+    def compile(self) -> None:
+        """Compile the kernels into the disk cache, where worker processes find them."""
+
+    def trial(self, truth: Truth, metrics: Sequence[Metric | str] | str = "l1") -> Trial:
+        """The trial that simulates from `truth`, fits this model and measures `metrics`."""
+        names = [metrics] if isinstance(metrics, str) else metrics
+        parsed = [Metric.parse(str(metric)) for metric in names]
+        self.check_design(truth, parsed)
+        return partial(_measure, self, truth, parsed)
+
+
+def _measure(
+    model: Model, truth: Truth, metrics: Sequence[Metric], n: int, rng: Generator
+) -> Measurement:
+    def distances(posterior: Posterior) -> dict[str, Floats]:
+        return {str(metric): posterior.distance(truth, metric) for metric in metrics}
+
+    posterior = model.simulate_and_fit(truth, n, rng, distances)
+    return Measurement(
+        posterior.watched, posterior.diagnostics, posterior.notes, partial(posterior.band, truth)
+    )

@@ -1,0 +1,64 @@
+"""Numba compilation, with a disk cache that cannot go stale.
+
+Numba checks only the file of the function it caches, so it misses a change to a callee elsewhere.
+Here the cache folder is named after the contents of every file beside the kernel. A model's
+kernels may therefore call each other across files, but not across folders.
+"""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, TypeVar
+
+import numba
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function for other kernels. It cannot create or return arrays.
+
+    In exchange it skips reference counting, which otherwise costs a third of a sampler's time.
+    """
+    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+
+
+def allocating_kernel(function: F) -> F:
+    """Compile a function for other kernels that creates or returns arrays."""
+    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)
+
+
+def entry_kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep it on disk if there is a place for it."""
+    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        return numba.njit(function, error_model="numpy", cache=bool(folder), _nrt=True)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@cache
+def _cache_folder(sources: Path) -> str:
+    """A writable folder for this exact source, or "" on a machine that has none."""
+    files = [Path(__file__), *sorted(sources.glob("*.py"))]
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ratecheck")
+    folder = Path(root, f"{sources.name}-{digest}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError:
+        return ""
+    return str(folder)
+
+
+def is_cached(entry: Any) -> bool:
+    """Whether an entry kernel is compiled already, in this process or on disk."""
+    folder = _cache_folder(Path(inspect.getfile(entry.py_func)).parent)
+    return bool(entry.signatures or (folder and any(Path(folder).rglob(f"*.{entry.__name__}-*"))))

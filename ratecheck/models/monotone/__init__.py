@@ -1,0 +1,1 @@
+"""Mixtures of uniforms: priors on decreasing densities and intensities."""

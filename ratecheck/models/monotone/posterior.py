@@ -1,0 +1,57 @@
+"""Posterior draws of a decreasing density or intensity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ratecheck.arrays import Floats, column, refuse
+from ratecheck.errors import InputError
+from ratecheck.metrics import Metric
+from ratecheck.models.base import Posterior
+from ratecheck.models.monotone.steps import Steps
+from ratecheck.truths import Truth
+
+# Atoms lie strictly below T, so T itself, as a datum or as a place to evaluate a draw, stands for
+# the limit from the left.
+JUST_BELOW = 1 - 1e-12
+
+
+@dataclass(kw_only=True, repr=False)
+class MonotonePosterior(Posterior):
+    """`trace` has "clusters" and, for a Poisson process, the intensity's "total_mass"."""
+
+    steps: Steps  # of the densities, chain after chain
+    upper: float
+    gamma: float  # as given, or as estimated
+
+    def density(self, grid: ArrayLike) -> Floats:
+        points = column(grid, "grid")
+        refuse(np.isnan(points), points, "grid", "it must be a number")
+        points = np.where(points == self.upper, self.upper * JUST_BELOW, points)
+        return self.steps.at(points).reshape(*self.trace["clusters"].shape, len(points))
+
+    def intensity(self, grid: ArrayLike) -> Floats:
+        """Each draw's intensity per unit of exposure, shaped (chains, draws, len(grid))."""
+        if "total_mass" not in self.trace:
+            raise InputError("this is the fit of a density; give `exposure` to fit an intensity")
+        return self.curve(grid)
+
+    def curve(self, grid: ArrayLike) -> Floats:
+        return self.density(grid) * self._masses()[..., None]
+
+    def distance(self, truth: Truth, metric: Metric | str) -> Floats:
+        metric, masses = Metric.parse(str(metric)), self._masses()
+        if metric.kind == "pointwise":
+            return np.abs(self.curve(metric.points) - truth.density(metric.points))[..., 0]
+        steps = self.steps.scaled(masses.ravel())
+        if metric.kind == "l1":
+            distances = steps.l1(truth.table)
+        elif metric.kind == "sup":
+            distances = steps.sup(truth.table, *(metric.points or (0, np.inf)))
+        else:
+            distances = steps.l2(truth.table, 0.5 if metric.kind == "hellinger" else 1)
+        return distances.reshape(masses.shape)
+
+    def _masses(self) -> Floats:
+        return self.trace.get("total_mass", np.ones(self.trace["clusters"].shape))

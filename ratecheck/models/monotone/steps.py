@@ -1,0 +1,104 @@
+"""Many step functions at once, and their distances to a tabulated truth.
+
+The integrals are exact for the table: they are differences of its cumulative sums, taken at the
+steps' own ends and where each step crosses the truth.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ratecheck.arrays import Floats, Integers
+from ratecheck.truths import Table
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Decreasing step functions on [0, inf), end to end. Function i has sizes[i] steps.
+
+    A step has its height from the end of the one before, or from 0, up to and including its own.
+    """
+
+    ends: Floats
+    heights: Floats
+    sizes: Integers
+
+    @cached_property
+    def firsts(self) -> Integers:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def starts(self) -> Floats:
+        starts = np.roll(self.ends, 1)
+        starts[self.firsts] = 0
+        return starts
+
+    def scaled(self, factors: Floats) -> "Steps":
+        return Steps(self.ends, self.heights * np.repeat(factors, self.sizes), self.sizes)
+
+    def at(self, grid: Floats) -> Floats:
+        """Each function on a grid, shaped (functions, len(grid))."""
+        order = np.argsort(grid)
+        ascending = grid[order]
+        first, beyond = (
+            np.searchsorted(ascending, 0.0),
+            np.searchsorted(ascending, self.ends, "right"),
+        )
+        # Each row is a run of zeros below 0, a run for each step, and a run of zeros beyond.
+        lengths = np.diff(beyond, prepend=0)
+        lengths[self.firsts] = beyond[self.firsts] - first
+        lasts = self.firsts + self.sizes - 1
+        lengths = np.insert(lengths, lasts + 1, len(grid) - beyond[lasts])
+        runs = np.repeat(np.insert(self.heights, lasts + 1, 0.0), lengths)
+        values = np.zeros((len(self.sizes), len(grid)))
+        values[:, order[first:]] = runs.reshape(len(self.sizes), len(grid) - first)
+        return values
+
+    def l1(self, truth: Table) -> Floats:
+        """The two masses, less twice the integral of the lower function."""
+        overlap = np.zeros(len(self.ends))
+        for edges, heights in truth.monotone_runs:
+            starts, ends = (
+                self.starts.clip(edges[0], edges[-1]),
+                self.ends.clip(edges[0], edges[-1]),
+            )
+            falling = heights[0] >= heights[-1]
+            sign = -1 if falling else 1
+            crossing = edges[np.searchsorted(sign * heights, sign * self.heights)].clip(
+                starts, ends
+            )
+            low, high = (crossing, ends) if falling else (starts, crossing)  # the truth is lower
+            overlap += truth.integral(1, high) - truth.integral(1, low)
+            overlap += self.heights * (ends - starts - (high - low))
+        own = self.heights * (self.ends - self.starts)
+        return np.abs(self._sum(own - 2 * overlap) + truth.integral(1, np.inf))
+
+    def l2(self, truth: Table, power: float = 1) -> Floats:
+        """The L2 distance between the functions' powers. Power 1/2 gives Hellinger."""
+        heights, below = self.heights**power, truth.integral(power, self.ends)
+        within = np.diff(below, prepend=0)
+        within[self.firsts] = below[self.firsts]
+        squares = self._sum(heights * (heights * (self.ends - self.starts) - 2 * within))
+        return np.sqrt(np.maximum(squares + truth.integral(2 * power, np.inf), 0))
+
+    def sup(self, truth: Table, low: float, high: float) -> Floats:
+        """The largest difference between `low` and `high`, which is at an end of some overlap."""
+        lasts = self.firsts + self.sizes - 1
+        starts = np.insert(self.starts, lasts + 1, self.ends[lasts])  # add the last step, at zero
+        ends = np.insert(self.ends, lasts + 1, np.inf)
+        own = np.insert(self.heights, lasts + 1, 0.0)
+        padded = Table(np.r_[-np.inf, truth.edges, np.inf], np.r_[0, truth.heights, 0])
+        largest = np.zeros(len(own))
+        for edges, heights in padded.monotone_runs:
+            left, right = (
+                np.maximum(starts, max(low, edges[0])),
+                np.minimum(ends, min(high, edges[-1])),
+            )
+            for cell in (np.searchsorted(edges, left, "right"), np.searchsorted(edges, right)):
+                gap = np.abs(own - heights.take(cell - 1, mode="clip"))
+                largest = np.maximum(largest, np.where(left < right, gap, 0))
+        return np.maximum.reduceat(largest, self.firsts + np.arange(len(self.sizes)))
+
+    def _sum(self, terms: Floats) -> Floats:
+        return np.add.reduceat(terms, self.firsts)

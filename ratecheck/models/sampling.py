@@ -1,0 +1,65 @@
+"""Running chains until they pass their diagnostics."""
+
+import warnings
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from ratecheck.diagnostics import diagnose, worst
+from ratecheck.errors import InputError
+from ratecheck.models.base import Posterior, Watch
+from ratecheck.settings import Count, Settings
+
+FIRST_DRAWS = 250
+MOST_DRAWS = 8000
+
+P = TypeVar("P", bound=Posterior)
+
+
+class ConvergenceWarning(UserWarning):
+    """Chains reached the cap on their length without passing their diagnostics."""
+
+
+class Length(Settings):
+    """How much to sample. Without `draws`, as much as the diagnostics ask for."""
+
+    chains: Annotated[Count, Field(le=100)]
+    draws: Annotated[Count, Field(le=10**6)] | None
+
+
+def as_generator(rng: Any) -> Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng must be a Generator or a seed of 0 or more, not {rng!r}") from None
+
+
+def sample(extend: Callable[[int], P], draws: int | None, watch: Watch) -> P:
+    """Take `draws` draws a chain, or else double the chains' length until `watch` has converged.
+
+    `extend(k)` runs each chain on for k draws and returns the posterior of all draws so far.
+    """
+    length = draws or FIRST_DRAWS
+    posterior = extend(length)
+    while True:
+        posterior.watched = watch(posterior)
+        posterior.diagnostics = {name: diagnose(x) for name, x in posterior.watched.items()}
+        if draws or posterior.converged or length >= MOST_DRAWS:
+            return posterior
+        posterior = extend(length)
+        length *= 2
+
+
+def warn_unless_converged(posterior: Posterior) -> None:
+    """For a fit outside a study, where no verdict would tell the user."""
+    if not posterior.converged:
+        summary = worst(posterior.diagnostics.values())
+        warnings.warn(
+            f"the chains did not converge (R-hat {summary.rhat:.3f}, ESS {summary.ess:.0f}); "
+            f"ask for more than {MOST_DRAWS} draws",
+            ConvergenceWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,72 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate
+
+from ratecheck.models import MonotoneDP
+from ratecheck.models.monotone.steps import Steps
+from ratecheck.truths import Arccos, Exponential, Step, Table
+
+
+@pytest.mark.parametrize("truth", [Step(), Exponential(), Arccos()], ids=lambda truth: truth.name)
+def test_integration_error_is_negligible_at_the_largest_n(truth):
+    """Against adaptive quadrature of the truth's formula, which the table plays no part in."""
+    rng, n = np.random.default_rng(0), 4**10
+    posterior = MonotoneDP(upper=8).fit(
+        truth.sample(n, rng), exposure=n, rng=rng, chains=1, draws=1
+    )
+    edges = np.unique([0, 3, 8, *posterior.steps.ends])
+    heights = posterior.intensity((edges[1:] + edges[:-1]) / 2)[0, 0]
+
+    def integral(gap):
+        pieces = zip(heights, pairwise(edges), strict=True)
+        return sum(
+            integrate.quad(lambda t, h=h: gap(h, truth.density(t)), *ends)[0] for h, ends in pieces
+        )
+
+    fine = np.linspace(0.5, 2.5, 1_000_001)
+    expected = {
+        "l1": integral(lambda f, g: abs(f - g)),
+        "l2": integral(lambda f, g: (f - g) ** 2) ** 0.5,
+        "hellinger": integral(lambda f, g: (f**0.5 - g**0.5) ** 2) ** 0.5,
+        "pointwise(2)": abs(posterior.intensity([2]).item() - truth.density(2)),
+    }
+    for metric, value in expected.items():
+        assert posterior.distance(truth, metric).item() == pytest.approx(value, rel=1e-5)
+    largest = np.abs(posterior.intensity(fine) - truth.density(fine)).max()
+    assert posterior.distance(truth, "sup(0.5, 2.5)").item() == pytest.approx(largest, rel=2e-3)
+
+
+step_functions = st.lists(
+    st.dictionaries(st.integers(1, 12), st.floats(0.01, 3), min_size=1), min_size=1, max_size=4
+)
+
+
+@given(step_functions, st.lists(st.integers(0, 4), min_size=1, max_size=9), st.integers(0, 3))
+def test_distances_match_sums_over_unit_cells(functions, truth_heights, start):
+    """The truth need not be monotone, and either function may reach beyond the other."""
+    steps = Steps(
+        np.concatenate([sorted(f) for f in functions]).astype(float),
+        np.concatenate([sorted(f.values(), reverse=True) for f in functions]),
+        np.array([len(f) for f in functions]),
+    )
+    table = Table(start + np.arange(len(truth_heights) + 1.0), np.array(truth_heights, dtype=float))
+    truth = np.zeros(14)
+    truth[start : start + len(truth_heights)] = truth_heights
+    values = steps.at(np.arange(14) + 0.5)
+
+    assert steps.l1(table) == pytest.approx(np.abs(values - truth).sum(axis=1), abs=1e-9)
+    assert steps.l2(table) == pytest.approx(np.linalg.norm(values - truth, axis=1), abs=1e-6)
+    hellinger = np.linalg.norm(values**0.5 - truth**0.5, axis=1)
+    assert steps.l2(table, 0.5) == pytest.approx(hellinger, abs=1e-6)
+    assert steps.sup(table, 0, np.inf) == pytest.approx(np.abs(values - truth).max(axis=1))
+    assert steps.sup(table, 2, 5) == pytest.approx(np.abs(values - truth)[:, 2:5].max(axis=1))
+
+
+def test_the_distance_from_a_function_to_itself_is_zero_not_nan():
+    steps = Steps(np.array([3.0, 8.0]), np.array([4, 2]) / 22, np.array([2]))
+    for distance in (steps.l1(Step().table), steps.l2(Step().table), steps.l2(Step().table, 0.5)):
+        assert distance == pytest.approx(0, abs=2e-6)
