@@ -1,0 +1,1 @@
+"""From distances at several sizes to a slope, tail masses and a verdict."""

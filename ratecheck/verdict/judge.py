@@ -1,0 +1,182 @@
+"""Judging a claim: the rule, and the guards on the evidence that it is given."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ratecheck.arrays import Floats
+from ratecheck.errors import InputError
+from ratecheck.rates import Rate
+from ratecheck.trials import UNNAMED, Fit
+from ratecheck.verdict import rule
+from ratecheck.verdict.claim import FEWEST_SIZES, Criteria
+from ratecheck.verdict.regression import Curve
+from ratecheck.verdict.replicates import Replicates
+from ratecheck.verdict.result import RateResult
+from ratecheck.verdict.rule import Decision
+
+MOST_TROUBLE = 0.1  # the share of failed or unconverged fits at one size that rules a verdict out
+CURVED_BELOW = 0.01  # the lack-of-fit p-value at which a curve is called curved
+
+
+def judge_fits(
+    fits: Sequence[Fit],
+    metric: str,
+    rate: Rate | None,
+    criteria: Criteria,
+    *,
+    name: str = "",
+    level: float = 0.95,
+) -> RateResult:
+    """Judge one of the distances that a trial returned."""
+    replicates = Replicates.from_fits(fits, metric, criteria.quantile)
+    if (replicates.distance == 0).any():
+        raise InputError(f"the {criteria.quantile:g} quantile of the {metric} is zero in some fits")
+    result = judge(replicates, rate, criteria, name=name, metric=metric, level=level)
+    return replace(result, fits=fits, notes=(*result.notes, *_notes_on_fits(fits, metric)))
+
+
+def judge(
+    replicates: Replicates,
+    rate: Rate | None,
+    criteria: Criteria,
+    *,
+    name: str = "",
+    metric: str = UNNAMED,
+    level: float = 0.95,
+) -> RateResult:
+    """Judge columns of distances. Without a rate, only estimate the slope."""
+    criteria.require_sizes(replicates.sizes)
+    log_log = rate is not None and rate.logarithmic
+    tolerance = criteria.tolerance
+    if tolerance is None:
+        tolerance = rule.LOG_LOG_TOLERANCE if log_log else rule.TOLERANCE
+    judged = replicates.n >= (criteria.min_size or 0)
+
+    def curve_of(values: Floats) -> Curve:
+        rows = judged & ~np.isnan(values)
+        return Curve.of(replicates.n[rows], np.log(values[rows]), log_log=log_log)
+
+    curve = curve_of(replicates.distance)
+    slope, interval, predicted = np.nan, (np.nan, np.nan), np.nan
+    decision = Decision("no claim", "No rate was claimed, so the slope is only estimated.")
+    if len(curve) < FEWEST_SIZES:
+        decision = _too_much_trouble(replicates, criteria) or decision
+    else:
+        estimate = curve.slope()
+        slope, interval = estimate.value, estimate.interval(level)
+        if rate is not None:
+            bound = rate(replicates.n)
+            predicted = slope - curve_of(replicates.distance / bound).slope().value
+
+            def decide(distances: Floats) -> Decision:
+                return rule.decide(curve_of(distances / bound), tolerance, (1 - level) / 2)
+
+            decision = _guarded(decide, replicates, curve, criteria)
+
+    sharpness: rule.Sharpness = "unknown"
+    if rate is not None and decision.verdict == "holds":
+        sharpness = rule.sharpness(interval, predicted, None if log_log else rate.power, tolerance)
+    return RateResult(
+        name=name or metric,
+        metric=metric,
+        rate=rate,
+        slope=slope,
+        interval=interval,
+        level=level,
+        predicted=predicted,
+        tolerance=tolerance,
+        decision=decision,
+        sharpness=sharpness,
+        notes=(*_notes_on_curve(curve, criteria), *_notes_on_trouble(replicates)),
+        criteria=criteria,
+        replicates=replicates,
+        curve=curve,
+    )
+
+
+def _guarded(
+    decide: Callable[[Floats], Decision], replicates: Replicates, curve: Curve, criteria: Criteria
+) -> Decision:
+    """The rule's decision, unless the evidence has a flaw that could have produced it."""
+    if blocked := _too_much_trouble(replicates, criteria):
+        return blocked
+    decision = decide(replicates.distance)
+    if (identical := curve.variances == 0).any() and decision.verdict != "violated":
+        return Decision(
+            "inconclusive",
+            f"The replicates at n = {curve.sizes[identical][0]:,.15g} are identical, "
+            "so they are not independent evidence.",
+            "Draw everything random from `rng`. If nothing is random, use one replicate.",
+        )
+    if decision.verdict == "inconclusive" or not replicates.troubled.any():
+        return decision
+
+    low, high = replicates.doubt()
+    early, late = (low, high) if decision.verdict == "holds" else (high, low)
+    x = np.log(curve.sizes)
+    for last in (len(curve), *rule.end_windows(len(curve))):
+        against = np.where(np.log(replicates.n) > x[-last:].mean(), late, early)
+        if decide(against).verdict != decision.verdict:
+            return Decision(
+                "inconclusive",
+                f"The other fits give '{decision.verdict}', "
+                "but the failed or unconverged ones could change that.",
+                "Mend those fits.",
+            )
+    return decision
+
+
+def _too_much_trouble(replicates: Replicates, criteria: Criteria) -> Decision | None:
+    trouble, total = replicates.count(replicates.troubled), replicates.count()
+    share = np.where(replicates.sizes >= (criteria.min_size or 0), trouble / total, 0)
+    if share.max() <= MOST_TROUBLE:
+        return None
+    at = len(share) - 1 - share[::-1].argmax()
+    return Decision(
+        "inconclusive",
+        f"At n = {replicates.sizes[at]:,.15g}, {trouble[at]} of {total[at]} fits failed or did not "
+        "converge, so the others may not be typical.",
+        "Mend those fits.",
+    )
+
+
+def _notes_on_curve(curve: Curve, criteria: Criteria) -> Iterator[str]:
+    if criteria.min_size:
+        yield f"The slope and the verdict use n of {criteria.min_size:,.15g} or more, as stated."
+    if len(curve) < FEWEST_SIZES:
+        return
+    if not curve.replicated:
+        yield (
+            "Some sizes have no spread between replicates, so the interval comes from the "
+            "residuals about the line."
+        )
+    elif curve.lack_of_fit() < CURVED_BELOW:
+        half = len(curve) // 2
+        early, late = curve[: half + 1].slope().value, curve[half:].slope().value
+        yield (
+            f"The log-log plot is curved (lack of fit, p < {CURVED_BELOW}): the slope is "
+            f"{early:.3f} up to n = {curve.sizes[half]:,.15g} and {late:.3f} from there on."
+        )
+
+
+def _notes_on_trouble(replicates: Replicates) -> Iterator[str]:
+    for what, which in (("Failed", replicates.failed), ("Unconverged", replicates.unconverged)):
+        counts = zip(replicates.sizes, replicates.count(which), replicates.count(), strict=True)
+        places = (
+            [f"{k} of {total} at n = {n:,.15g}" for n, k, total in counts if k]
+            if which.any()
+            else []
+        )
+        if places:
+            yield f"{what} fits: {'; '.join(places[:12])}{'; ...' if places[12:] else '.'}"
+
+
+def _notes_on_fits(fits: Sequence[Fit], metric: str) -> Iterator[str]:
+    if failure := next((fit for fit in fits if metric not in fit.distances), None):
+        cause = failure.error or f"the trial returned no {metric}"
+        yield f"The first failure, replicate {failure.replicate} at n = {failure.n:,}: {cause}"
+    for note, count in Counter(note for fit in fits for note in fit.notes).items():
+        yield f"In {count} of {len(fits)} fits: {note}"

@@ -1,0 +1,148 @@
+"""The verdict's error rates, on simulated studies whose true slope is known."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ratecheck import fit_rate
+from ratecheck.verdict.regression import Curve
+
+SEVEN = 4.0 ** np.arange(4, 11)
+NOISES = {
+    "normal": lambda rng, size: rng.normal(size=size),
+    "right-skewed": lambda rng, size: (rng.gamma(4, size=size) - 4) / 2,
+    "log of |normal|": lambda rng, size: (np.log(np.abs(rng.normal(size=size))) + 0.6352) / 1.111,
+}
+
+
+def simulate(rng, curve, sizes=SEVEN, replicates=20, spread=(0.4, 0.1), noise="right-skewed"):
+    """Columns n and distance. The spread of log distance goes from spread[0] to spread[1]."""
+    n = np.repeat(sizes, replicates)
+    scale = np.repeat(np.geomspace(*spread, len(sizes)), replicates)
+    return n, curve(n) * np.exp(scale * NOISES[noise](rng, len(n)))
+
+
+def verdicts(curve, rate, studies=400, **design):
+    rng = np.random.default_rng(0)
+    found = Counter(fit_rate(*simulate(rng, curve, **design), rate).verdict for _ in range(studies))
+    return Counter({verdict: count / studies for verdict, count in found.items()})
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("spread", [(0.5, 0.05), (0.1, 0.4)])
+@pytest.mark.parametrize(("sizes", "replicates"), [(SEVEN, 20), (SEVEN[:4], 10)])
+def test_the_95_percent_interval_covers_93_to_97_percent(noise, spread, sizes, replicates):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(3000):
+        n, distance = simulate(rng, lambda n: n**-0.4, sizes, replicates, spread, noise)
+        low, high = Curve.of(n, np.log(distance)).slope().interval()
+        covered.append(low < -0.4 < high)
+    assert 0.93 < np.mean(covered) < 0.97
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize(
+    "design", [{}, {"sizes": SEVEN[:3], "replicates": 5}, {"replicates": 1}], ids=str
+)
+def test_wrong_verdicts_are_under_two_and_a_half_percent(noise, design):
+    true_claim = verdicts(lambda n: n ** (-1 / 3), "n^(-1/3)", noise=noise, **design)
+    false_claim = verdicts(lambda n: n ** (-1 / 3), "n^(-2/5)", noise=noise, **design)
+    assert true_claim["violated"] < 0.025
+    assert false_claim["holds"] < 0.025
+
+
+def test_an_adequate_design_decides():
+    design = {"spread": (0.2, 0.05)}
+    assert verdicts(lambda n: n ** (-1 / 3), "n^(-1/3)", **design)["holds"] > 0.98
+    assert verdicts(lambda n: n ** (-1 / 3), "n^(-2/5)", **design)["violated"] > 0.98
+
+
+FLATTENING = {
+    "a floor": lambda n: 1 / n + 1e-4,
+    "flat at the last step": lambda n: 1 / np.minimum(n, SEVEN[-2]),
+    "flat from the middle": lambda n: 1 / np.minimum(n, SEVEN[3]),
+    "the claimed rate, then flat": lambda n: np.minimum(n, SEVEN[-2]) ** (-1 / 3),
+}
+
+
+@pytest.mark.parametrize("shape", FLATTENING)
+@pytest.mark.parametrize(
+    "design", [{}, {"spread": (1, 1)}, {"replicates": 1, "spread": (0.05, 0.05)}], ids=str
+)
+def test_a_curve_that_falls_and_then_flattens_does_not_pass(shape, design):
+    assert verdicts(FLATTENING[shape], "n^(-1/3)", studies=200, **design)["holds"] < 0.025
+
+
+def test_a_slow_start_is_not_a_violation_and_min_size_settles_it():
+    n, distance = simulate(
+        np.random.default_rng(0), lambda n: np.maximum(n, SEVEN[3]) ** -0.5, spread=(0.05, 0.05)
+    )
+    result = fit_rate(n, distance, "n^(-1/2)")
+    assert result.verdict == "inconclusive"
+    assert "min_size" in result.reason
+    assert "curved" in result.notes[0]
+    assert [row.local_slope for row in result.by_size[1:]] == pytest.approx(
+        [0] * 3 + [-0.5] * 3, abs=0.05
+    )
+    assert fit_rate(n, distance, "n^(-1/2)", min_size=SEVEN[3]).verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("power", "verdict", "sharpness"),
+    [
+        (-1 / 3, "holds", "sharp"),
+        (-0.3, "holds", "sharp"),
+        (-0.5, "holds", "faster"),
+        (-0.2, "violated", "unknown"),
+        (0.2, "violated", "unknown"),
+    ],
+)
+def test_sharpness_and_the_sign_of_the_slope(power, verdict, sharpness):
+    data = simulate(np.random.default_rng(0), lambda n: n**power, spread=(0.1, 0.05))
+    result = fit_rate(*data, "(n/log n)^(-1/3)")
+    assert (result.verdict, result.sharpness) == (verdict, sharpness)
+    assert result.slope == pytest.approx(power, abs=0.01)
+    assert result.predicted == pytest.approx(-0.297, abs=5e-4)
+
+
+def test_a_logarithmic_rate_is_judged_against_log_log_n():
+    data = simulate(np.random.default_rng(0), lambda n: np.log(n) ** -0.5, spread=(0.05, 0.05))
+    true, false = fit_rate(*data, "log(n)^(-1/2)"), fit_rate(*data, "log(n)^(-3/4)")
+    assert true.predicted == pytest.approx(-0.5)
+    assert (true.verdict, false.verdict) == ("holds", "violated")
+
+
+def test_the_replicates_that_an_inconclusive_verdict_asks_for_mostly_suffice():
+    rng, design, decided = np.random.default_rng(0), {"sizes": SEVEN[:4], "spread": (0.3, 0.3)}, []
+    for _ in range(100):
+        first = fit_rate(*simulate(rng, lambda n: n**-0.5, replicates=10, **design), "n^(-1/2)")
+        if first.decision.more_replicates_help:
+            asked = int(first.decision.remedy.split()[2].replace(",", ""))
+            second = simulate(rng, lambda n: n**-0.5, replicates=asked, **design)
+            decided.append(fit_rate(*second, "n^(-1/2)").verdict == "holds")
+    assert len(decided) > 50
+    assert np.mean(decided) > 0.65
+
+
+def test_the_lack_of_fit_test_keeps_its_level():
+    rng = np.random.default_rng(0)
+    studies = (simulate(rng, lambda n: 1 / n, replicates=8, noise="normal") for _ in range(1500))
+    rejected = [Curve.of(n, np.log(distance)).lack_of_fit() < 0.05 for n, distance in studies]
+    assert 0.03 < np.mean(rejected) < 0.07
+
+
+@given(st.integers(0, 10**6), st.floats(1e-6, 1e6), st.floats(-1, 0))
+def test_the_verdict_ignores_row_order_and_the_unit(seed, unit, power):
+    rng = np.random.default_rng(seed)
+    n, distance = simulate(rng, lambda n: n**power, replicates=4)
+    order = rng.permutation(len(n))
+    first, second = (
+        fit_rate(n, distance, "n^-0.5"),
+        fit_rate(n[order], unit * distance[order], "7 n^-0.5"),
+    )
+    assert (first.verdict, first.sharpness) == (second.verdict, second.sharpness)
+    assert first.interval == pytest.approx(second.interval)
+    assert first.slope == pytest.approx(np.polyfit(np.log(n), np.log(distance), 1)[0])
