@@ -1,0 +1,60 @@
+"""What the benchmarks share: effective draws per CPU second, and a Markdown table of them."""
+
+import importlib
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ratecheck.arrays import Floats
+from ratecheck.diagnostics import diagnose
+
+
+class Speed(NamedTuple):
+    """One sampler on one data set."""
+
+    per_second: float
+    rhat: float
+    mean: float  # of the distance, to show that the samplers agree
+
+
+def measure(sample: Callable[[], Floats]) -> Speed:
+    """Time a function that warms up, samples and returns distances shaped (chains, draws)."""
+    with threadpool_limits(1):
+        start = time.process_time()
+        distances = sample()
+        seconds = time.process_time() - start
+    found = diagnose(distances)
+    return Speed(found.ess / seconds, found.rhat, float(distances.mean()))
+
+
+def typical(speeds: Iterable[Speed]) -> Speed:
+    """The median speed, the worst R-hat and the mean distance over data sets."""
+    per_second, rhat, mean = np.array(list(speeds)).T
+    return Speed(float(np.median(per_second)), rhat.max(), mean.mean())
+
+
+def import_from(folder: Path, name: str) -> ModuleType:
+    """Import a module from outside the project, and write nothing beside it."""
+    import numba
+
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, os.fspath(folder))
+    numba.config.CACHE_DIR = os.fspath(Path(tempfile.gettempdir(), "ratecheck-benchmarks"))
+    return importlib.import_module(name)
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*headings: str) -> None:
+    print_row(*headings)
+    print_row(*["---"] * len(headings))

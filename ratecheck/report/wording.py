@@ -1,0 +1,50 @@
+"""Results in plain words, for the terminal and the page alike."""
+
+import math
+from collections import Counter
+
+from ratecheck.study.findings import Finding, Findings
+from ratecheck.verdict.result import RateResult
+
+SHARPNESS = {
+    "sharp": "The rate is attained: the slope matches it, up to its log factor.",
+    "faster": "In fact it shrinks faster: the bound is not attained.",
+    "unknown": "",
+}
+
+
+def number(value: float, digits: int = 3) -> str:
+    return f"{value:.{digits}f}" if math.isfinite(value) else "n/a"
+
+
+def interval_text(result: RateResult) -> str:
+    return f"[{number(result.interval[0])}, {number(result.interval[1])}]"
+
+
+def verdict_text(item: Finding) -> str:
+    result = item.result
+    text = result.verdict if result.sharpness == "unknown" else f"holds, {result.sharpness}"
+    if item.check.expect == "holds":
+        return text
+    return f"{text}, as expected" if item.as_expected else f"{text} (expected {item.check.expect})"
+
+
+def explanation(result: RateResult) -> str:
+    return f"{result.reason} {SHARPNESS[result.sharpness]}".strip()
+
+
+def overall(findings: Findings) -> str:
+    """The whole study in one sentence."""
+    items = [item for item in findings.items if item.result.verdict != "no claim"]
+    if not items:
+        return "No rate was claimed; the slopes are estimates."
+    counts = Counter[str](item.result.verdict for item in items)
+    every = f"all {len(items)} checks" if len(items) > 1 else "the one check"
+    if findings.exit_status == 0 and counts["holds"] == len(items):
+        return f"The claimed rate holds in {every}."
+    words = {"holds": "holds", "violated": "is violated", "inconclusive": "is undecided"}
+    parts = [f"{words[verdict]} in {counts[verdict]}" for verdict in words if counts[verdict]]
+    sentence = f"The claimed rate {', '.join(parts)} of {len(items)} checks"
+    if findings.exit_status == 0:
+        return f"{sentence}, each as expected."
+    return f"{sentence}."

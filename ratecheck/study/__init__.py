@@ -1,0 +1,1 @@
+"""Running replicates, keeping them, and the files that describe a study."""

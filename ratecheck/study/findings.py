@@ -1,0 +1,70 @@
+"""The verdicts on a stored study."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ratecheck.rates import Rate
+from ratecheck.study.manifest import Check, Manifest
+from ratecheck.study.store import open_store
+from ratecheck.trials import Fit
+from ratecheck.verdict.judge import judge_fits
+from ratecheck.verdict.result import RateResult
+
+NOT_RUN = "not run yet; run the study again to resume it"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A check and how it came out."""
+
+    check: Check
+    result: RateResult
+
+    @property
+    def as_expected(self) -> bool:
+        return self.result.verdict in (self.check.expect, "no claim")
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Everything that a report shows."""
+
+    manifest: Manifest
+    items: list[Finding]
+    versions: list[dict[str, str]]
+
+    @property
+    def exit_status(self) -> int:
+        """0 if all is as expected, 1 if a check came out the other way, else 3 for inconclusive."""
+        surprises = {item.result.verdict for item in self.items if not item.as_expected}
+        return 0 if not surprises else 3 if surprises == {"inconclusive"} else 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "title": self.manifest.title,
+            "seed": self.manifest.seed,
+            "checks": [
+                {**item.result.to_dict(), "expect": item.check.expect} for item in self.items
+            ],
+            "versions": self.versions,
+        }
+
+
+def load_findings(folder: Path) -> Findings:
+    """Judge the study stored in `folder`. A fit that has not been run counts as failed."""
+    with open_store(folder) as store:
+        manifest, items = store.manifest(), []
+        stored_fits = lru_cache(maxsize=1)(store.fits)
+        for check in manifest.checks:
+            stored = {(fit.n, fit.replicate): fit for fit in stored_fits(check.experiment)}
+            fits = [
+                stored.get((n, replicate)) or Fit(n, replicate, error=NOT_RUN)
+                for n in check.sizes
+                for replicate in range(check.replicates)
+            ]
+            rate = Rate.parse(check.rate) if check.rate else None
+            result = judge_fits(fits, check.metric, rate, check.criteria, name=check.name)
+            items.append(Finding(check, result))
+        return Findings(manifest, items, store.versions())

@@ -1,0 +1,185 @@
+"""A study file: what to run, and what it claims. docs/studies.md describes the keys."""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+
+from ratecheck.errors import InputError, unknown
+from ratecheck.metrics import Metric
+from ratecheck.models import MODELS, Model
+from ratecheck.rates import as_rate
+from ratecheck.settings import Settings, Whole, by_name
+from ratecheck.study.design import Design
+from ratecheck.study.manifest import Check, Expectation, Manifest
+from ratecheck.trials import Trial
+from ratecheck.truths import TRUTHS, Truth
+from ratecheck.verdict.claim import Criteria
+
+MOST_BYTES = 10**6
+LARGEST_SIZE = 10**8
+
+T = TypeVar("T")
+OneOrMore = Annotated[
+    tuple[T, ...],
+    Field(min_length=1, max_length=100),
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+]
+AnyModel = Annotated[Model, PlainValidator(partial(by_name, "model", MODELS))]
+AnyTruth = Annotated[Truth, PlainValidator(partial(by_name, "truth", TRUTHS))]
+AnyMetric = Annotated[Metric, PlainValidator(Metric.parse)]
+
+
+class Case(Design, Criteria):
+    """One model on one or more truths, and the claim made for it."""
+
+    name: str = ""
+    model: AnyModel
+    truths: OneOrMore[AnyTruth]
+    metrics: OneOrMore[AnyMetric] = (Metric("l1"),)
+    rate: str
+    expect: Expectation = "holds"
+
+    @model_validator(mode="after")
+    def _can_run(self) -> "Case":
+        self.require_sizes(self.sizes)
+        if self.sizes[-1] > LARGEST_SIZE:
+            raise InputError(f"sizes: {self.sizes[-1]:,} is past the limit of {LARGEST_SIZE:,}")
+        as_rate(self.rate, self.sizes)
+        for truth in self.truths:
+            self.model.check_design(truth, self.metrics)
+        return self
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One case on one truth. Each of its metrics is one check."""
+
+    case: Case
+    truth: Truth
+
+    @property
+    def name(self) -> str:
+        return ": ".join(filter(None, (self.case.name, self.truth.label)))
+
+    @property
+    def trial(self) -> Trial:
+        return self.case.model.trial(self.truth, self.case.metrics)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Everything that decides the numbers in a fit. Fits of different identities never mix."""
+        model = self.case.model
+        return {
+            "model": model.name,
+            **{f"model.{key}": value for key, value in model.model_dump(mode="json").items()},
+            "sampler version": model.sampler_version,
+            "truth": self.truth.label,
+            "metrics": sorted(map(str, self.case.metrics)),  # chains run until all have converged
+            "seed": self.case.seed,
+        }
+
+    @cached_property
+    def key(self) -> str:
+        return hashlib.sha256(json.dumps(self.identity, sort_keys=True).encode()).hexdigest()[:16]
+
+    def checks(self) -> Iterator[Check]:
+        case = self.case
+        for metric in case.metrics:
+            yield Check(
+                name=self.name,
+                metric=str(metric),
+                experiment=self.key,
+                sizes=case.sizes,
+                replicates=case.replicates,
+                rate=case.rate,
+                criteria=Criteria(**{key: getattr(case, key) for key in Criteria.model_fields}),
+                expect=case.expect,
+            )
+
+
+class _Heading(Settings):
+    """The keys that belong to the whole study, not to a case."""
+
+    title: str
+    description: str = ""
+    seed: Whole = 0
+    cases: Annotated[tuple[dict[str, Any], ...], Field(min_length=1, max_length=100)] = ({},)
+
+
+@dataclass(frozen=True)
+class Study:
+    """A validated study file."""
+
+    experiments: list[Experiment]
+    manifest: Manifest
+
+
+def load_study(path: Path, overrides: Mapping[str, int] | None = None) -> Study:
+    """Read a study file. `overrides` replace its `replicates` or `seed`."""
+    try:
+        return _parse(_read(path), path.stem, dict(overrides or {}))
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
+def _read(path: Path) -> str:
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"a study file has at most {MOST_BYTES:,} bytes")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("a TOML file must be saved as UTF-8") from None
+
+
+def _parse(source: str, stem: str, overrides: dict[str, int]) -> Study:
+    try:
+        keys: dict[str, Any] = {"title": stem} | tomllib.loads(source) | overrides
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}") from None
+    known = _Heading.model_fields | Case.model_fields
+    for key in keys:
+        if key not in known:
+            raise unknown("key", key, known)
+    if isinstance(keys.get("model"), dict) and (
+        stray := known.keys() - {"name"} & keys["model"].keys()
+    ):
+        raise InputError(f"{min(stray)} is under [model]; move it above the first [table]")
+    heading = _Heading(**{key: keys.pop(key) for key in _Heading.model_fields if key in keys})
+
+    experiments = []
+    for number, own in enumerate(heading.cases, 1):
+        try:
+            if "seed" in own:
+                raise InputError("the seed belongs at the top of the file")
+            case = Case(**_merged(keys, own | overrides), seed=heading.seed)
+        except InputError as error:
+            raise InputError(
+                f"case {own.get('name', number)!r}: {error}" if own else error
+            ) from None
+        experiments += [Experiment(case, truth) for truth in case.truths]
+
+    checks = tuple(check for experiment in experiments for check in experiment.checks())
+    labels = [(check.name, check.metric) for check in checks]
+    if len(set(labels)) < len(labels):
+        name, metric = next(label for label in labels if labels.count(label) > 1)
+        raise InputError(f"{name} is checked twice in {metric}; drop one, or name the cases apart")
+    manifest = Manifest(
+        **heading.model_dump(exclude={"cases"}), source=source, overrides=overrides, checks=checks
+    )
+    return Study(experiments, manifest)
+
+
+def _merged(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A case's keys over the file's. A model table without a name only changes settings."""
+    merged = shared | own
+    base, changes = shared.get("model"), own.get("model")
+    if base is not None and isinstance(changes, dict) and "name" not in changes:
+        merged["model"] = (base if isinstance(base, dict) else {"name": base}) | changes
+    return merged
