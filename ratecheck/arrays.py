@@ -28,3 +28,18 @@ def refuse(bad: NDArray[np.bool_], values: Floats, name: str, problem: str) -> N
         first, count = int(bad.argmax()), int(bad.sum())
         others = f" (the first of {count:,})" if count > 1 else ""
         raise InputError(f"{name}[{first}] is {values[first]:.15g}{others}: {problem}")
+
+
+def observations(x: ArrayLike) -> Floats:
+    """Data to fit: at least one number, and every one finite."""
+    data = column(x, "x")
+    if len(data) == 0:
+        raise InputError("there are no data to fit")
+    refuse(~np.isfinite(data), data, "x", "remove missing (NaN) and infinite values before fitting")
+    return data
+
+
+def grid_points(grid: ArrayLike) -> Floats:
+    points = column(grid, "grid")
+    refuse(np.isnan(points), points, "grid", "it must be a number")
+    return points

@@ -16,13 +16,17 @@ from ratecheck.formula import Formula, parse_formula
 class Rate:
     """A sequence eps_n, which for large n behaves like n^power * log(n)^log_power.
 
-    Both exponents are None for a sequence of another form.
+    Both exponents are None for a sequence of another form. A theorem's rate also has its `source`,
+    the theorem's `assumptions`, and those of them that are `unmet` in the case at hand.
     """
 
     text: str
     function: Formula = field(repr=False, compare=False)
     power: float | None
     log_power: float | None
+    source: str = ""
+    assumptions: tuple[str, ...] = ()
+    unmet: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, text: str) -> "Rate":

@@ -10,7 +10,7 @@ import ratecheck
 # A module may import only from its own line and those above it.
 LAYERS = [
     "errors arrays settings",
-    "formula rates metrics truths diagnostics",
+    "formula rates theorems metrics truths diagnostics",
     "trials",
     "models verdict",
     "study",

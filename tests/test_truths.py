@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from ratecheck.truths import Arccos, Exponential, Step, Uniform
+from ratecheck.truths import (
+    Arccos,
+    Exponential,
+    GaussianMixture,
+    Laplace,
+    Rough,
+    SciPy,
+    Step,
+    Uniform,
+)
 
 
 @pytest.mark.parametrize("truth", [Step(), Exponential(), Arccos(), Uniform()], ids=str)
@@ -19,3 +28,30 @@ def test_masses_before_scaling_are_those_printed():
         truth.shape(np.array(1.0)) / truth.density(1) for truth in (Step(), Exponential(), Arccos())
     ]
     assert masses == pytest.approx([22, 2.40, 1.45], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        Rough(beta=0.5),
+        Rough(beta=2),
+        GaussianMixture(),
+        Laplace(scale=2),
+        SciPy.of(stats.gamma(3, 1, scale=2)),
+    ],
+    ids=lambda truth: truth.label,
+)
+def test_samples_quantiles_and_density_agree_on_the_line(truth):
+    edges = truth.quantile(np.linspace(0.05, 0.95, 19))
+    grid = np.linspace(edges[:-1], edges[1:], 4001)
+    assert np.trapezoid(truth.density(grid), grid, axis=0) == pytest.approx(0.05, rel=1e-4)
+    cells = np.searchsorted(edges, truth.sample(100_000, np.random.default_rng(0)))
+    assert stats.chisquare(np.bincount(cells)).pvalue > 0.001
+
+
+@pytest.mark.parametrize(("beta", "c"), [(1, 0.65), (2, 0.83)])
+def test_the_rough_family_is_its_series(beta, c):
+    x, k = np.linspace(-3, 3, 50), np.arange(1, 513)[:, None]
+    series = k ** (-beta - 0.5) * np.cos(2 * k * x + 2 * np.pi * (k**2 * (5**0.5 - 1) / 2 % 1))
+    ratio = Rough(beta=beta).density(x) / (stats.norm.pdf(x) * (1 + c * series.sum(axis=0)))
+    assert ratio == pytest.approx(ratio[0], rel=1e-6)

@@ -1,13 +1,7 @@
 """What the benchmarks share: effective draws per CPU second, and a Markdown table of them."""
 
-import importlib
-import os
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -39,16 +33,6 @@ def typical(speeds: Iterable[Speed]) -> Speed:
     """The median speed, the worst R-hat and the mean distance over data sets."""
     per_second, rhat, mean = np.array(list(speeds)).T
     return Speed(float(np.median(per_second)), rhat.max(), mean.mean())
-
-
-def import_from(folder: Path, name: str) -> ModuleType:
-    """Import a module from outside the project, and write nothing beside it."""
-    import numba
-
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, os.fspath(folder))
-    numba.config.CACHE_DIR = os.fspath(Path(tempfile.gettempdir(), "ratecheck-benchmarks"))
-    return importlib.import_module(name)
 
 
 def print_row(*cells: object) -> None:

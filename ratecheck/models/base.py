@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from ratecheck.arrays import Floats
 from ratecheck.diagnostics import Diagnostics, worst
 from ratecheck.metrics import Metric
+from ratecheck.rates import Rate
 from ratecheck.settings import Settings
 from ratecheck.trials import Band, Measurement, Trial
-from ratecheck.truths import Truth
+from ratecheck.truths import Truth, as_truth
 
 
 @dataclass(kw_only=True, repr=False)
@@ -44,7 +45,7 @@ class Posterior(ABC):
         return all(each.converged for each in self.diagnostics.values())
 
     def band(self, truth: Truth) -> Band:
-        low, high = truth.table.quantile(np.array([1e-4, 1 - 1e-4]))
+        low, high = truth.quantile(np.array([1e-3, 1 - 1e-3]))
         grid = np.linspace(low, high, 600)
         parts = [
             np.quantile(self.curve(part), [0.05, 0.5, 0.95], axis=(0, 1))
@@ -66,6 +67,17 @@ class Posterior(ABC):
 Watch = Callable[[Any], Mapping[str, Floats]]  # from a posterior to the quantities to diagnose
 
 
+def density_at_quantiles(data: Floats) -> Watch:
+    """What to diagnose when there is no truth to measure a distance to."""
+    places = np.quantile(data[:: 1 + len(data) // 10_000], [0.1, 0.3, 0.5, 0.7, 0.9])
+
+    def watch(posterior: Posterior) -> dict[str, Floats]:
+        heights = np.moveaxis(posterior.density(places), -1, 0)
+        return {f"density({t:.6g})": each for t, each in zip(places, heights, strict=True)}
+
+    return watch
+
+
 class Model(Settings):
     """A prior and its sampler. To add one, subclass this and list it in `models.MODELS`."""
 
@@ -81,6 +93,10 @@ class Model(Settings):
         """Refuse a truth or a metric that this model cannot be run with."""
 
     @abstractmethod
+    def theorem(self, truth: Truth, metric: Metric) -> Rate:
+        """The rate that the papers give for this model, with the assumptions it does not meet."""
+
+    @abstractmethod
     def is_compiled(self) -> bool:
         """Whether `compile` would return without a noticeable wait."""
 
@@ -92,6 +108,7 @@ class Model(Settings):
         """The trial that simulates from `truth`, fits this model and measures `metrics`."""
         names = [metrics] if isinstance(metrics, str) else metrics
         parsed = [Metric.parse(str(metric)) for metric in names]
+        truth = as_truth(truth)
         self.check_design(truth, parsed)
         return partial(_measure, self, truth, parsed)
 
@@ -103,6 +120,11 @@ def _measure(
         return {str(metric): posterior.distance(truth, metric) for metric in metrics}
 
     posterior = model.simulate_and_fit(truth, n, rng, distances)
+    names = [str(metric) for metric in metrics]
+    others = [found for name, found in posterior.diagnostics.items() if name not in names]
     return Measurement(
-        posterior.watched, posterior.diagnostics, posterior.notes, partial(posterior.band, truth)
+        {name: posterior.watched[name] for name in names},
+        {name: worst([posterior.diagnostics[name], *others]) for name in names},  # sigma counts too
+        posterior.notes,
+        partial(posterior.band, truth),
     )

@@ -28,6 +28,17 @@ def kernel(function: F) -> F:
     return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 
 
+def vector_kernel(function: F) -> F:
+    """A `kernel` whose sums may be reordered, so that its loops run on vector registers."""
+    return numba.njit(
+        function,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        _nrt=False,
+        fastmath={"contract", "reassoc", "nsz"},
+    )
+
+
 def allocating_kernel(function: F) -> F:
     """Compile a function for other kernels that creates or returns arrays."""
     return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)

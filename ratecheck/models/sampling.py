@@ -13,6 +13,7 @@ from ratecheck.errors import InputError
 from ratecheck.models.base import Posterior, Watch
 from ratecheck.settings import Count, Settings
 
+CHAINS = 4
 FIRST_DRAWS = 250
 MOST_DRAWS = 8000
 

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ratecheck.metrics import METRICS, metric_label
-from ratecheck.report.wording import interval_text, number, overall, verdict_text
+from ratecheck.report.wording import interval_text, number, outcome_text, overall, verdict_text
 from ratecheck.study.catalog import shipped_studies
 from ratecheck.study.findings import Findings
 
@@ -37,6 +37,12 @@ def print_findings(findings: Findings, console: Console) -> None:
             console.print(f"{result.name}, {metric_label(result.metric)}: {result.reason}")
             for note in result.notes:
                 console.print(f"  {note}")
+    for pair in findings.comparisons:
+        found = pair.result
+        console.print(
+            f"{found.second} against {found.first}, {metric_label(found.metric)}: {outcome_text(pair)}; "
+            f"difference {number(found.difference)} {interval_text(found)}"
+        )
     console.print(overall(findings))
 
 

@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 
-from ratecheck.study.findings import Finding, Findings
+from ratecheck.study.findings import Compared, Finding, Findings
+from ratecheck.verdict.comparison import Comparison
 from ratecheck.verdict.result import RateResult
 
 SHARPNESS = {
@@ -17,7 +18,7 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:.{digits}f}" if math.isfinite(value) else "n/a"
 
 
-def interval_text(result: RateResult) -> str:
+def interval_text(result: RateResult | Comparison) -> str:
     return f"[{number(result.interval[0])}, {number(result.interval[1])}]"
 
 
@@ -29,22 +30,36 @@ def verdict_text(item: Finding) -> str:
     return f"{text}, as expected" if item.as_expected else f"{text} (expected {item.check.expect})"
 
 
+def outcome_text(pair: Compared) -> str:
+    outcome = pair.result.outcome
+    if pair.expect is None:
+        return outcome
+    return f"{outcome}, as expected" if pair.as_expected else f"{outcome} (expected {pair.expect})"
+
+
 def explanation(result: RateResult) -> str:
     return f"{result.reason} {SHARPNESS[result.sharpness]}".strip()
 
 
 def overall(findings: Findings) -> str:
-    """The whole study in one sentence."""
+    """The whole study in a sentence or two."""
+    surprises = sum(not pair.as_expected for pair in findings.comparisons)
+    compared = f" {surprises} of the comparisons did not come out as expected." if surprises else ""
+    return _overall_claims(findings) + compared
+
+
+def _overall_claims(findings: Findings) -> str:
     items = [item for item in findings.items if item.result.verdict != "no claim"]
     if not items:
         return "No rate was claimed; the slopes are estimates."
     counts = Counter[str](item.result.verdict for item in items)
     every = f"all {len(items)} checks" if len(items) > 1 else "the one check"
-    if findings.exit_status == 0 and counts["holds"] == len(items):
+    as_expected = all(item.as_expected for item in items)
+    if as_expected and counts["holds"] == len(items):
         return f"The claimed rate holds in {every}."
     words = {"holds": "holds", "violated": "is violated", "inconclusive": "is undecided"}
     parts = [f"{words[verdict]} in {counts[verdict]}" for verdict in words if counts[verdict]]
     sentence = f"The claimed rate {', '.join(parts)} of {len(items)} checks"
-    if findings.exit_status == 0:
+    if as_expected:
         return f"{sentence}, each as expected."
     return f"{sentence}."

@@ -1,7 +1,9 @@
 """The verdicts on a stored study."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from ratecheck.rates import Rate
 from ratecheck.study.manifest import Check, Manifest
 from ratecheck.study.store import open_store
 from ratecheck.trials import Fit
+from ratecheck.verdict.comparison import Comparison, compare
 from ratecheck.verdict.judge import judge_fits
 from ratecheck.verdict.result import RateResult
 
@@ -28,18 +31,34 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Compared:
+    """A comparison of two slopes, and the outcome that the study expects, if any."""
+
+    result: Comparison
+    expect: str | None
+
+    @property
+    def as_expected(self) -> bool:
+        return self.expect in (None, self.result.outcome)
+
+
+@dataclass(frozen=True)
 class Findings:
     """Everything that a report shows."""
 
     manifest: Manifest
     items: list[Finding]
+    comparisons: list[Compared]
     versions: list[dict[str, str]]
 
     @property
     def exit_status(self) -> int:
         """0 if all is as expected, 1 if a check came out the other way, else 3 for inconclusive."""
-        surprises = {item.result.verdict for item in self.items if not item.as_expected}
-        return 0 if not surprises else 3 if surprises == {"inconclusive"} else 1
+        surprises = {str(item.result.verdict) for item in self.items if not item.as_expected}
+        surprises |= {pair.result.outcome for pair in self.comparisons if not pair.as_expected}
+        return (
+            0 if not surprises else 3 if surprises <= {"inconclusive", "no clear difference"} else 1
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -47,6 +66,9 @@ class Findings:
             "seed": self.manifest.seed,
             "checks": [
                 {**item.result.to_dict(), "expect": item.check.expect} for item in self.items
+            ],
+            "comparisons": [
+                {**pair.result.to_dict(), "expect": pair.expect} for pair in self.comparisons
             ],
             "versions": self.versions,
         }
@@ -64,7 +86,20 @@ def load_findings(folder: Path) -> Findings:
                 for n in check.sizes
                 for replicate in range(check.replicates)
             ]
-            rate = Rate.parse(check.rate) if check.rate else None
+            rate = None
+            if check.rate:
+                rate = replace(Rate.parse(check.rate), source=check.source, unmet=check.unmet)
             result = judge_fits(fits, check.metric, rate, check.criteria, name=check.name)
             items.append(Finding(check, result))
-        return Findings(manifest, items, store.versions())
+        return Findings(manifest, items, list(_comparisons(manifest, items)), store.versions())
+
+
+def _comparisons(manifest: Manifest, items: list[Finding]) -> Iterator[Compared]:
+    results = {(item.check.name, item.check.metric): item.result for item in items}
+    for ranking in manifest.compare:
+        for metric in dict.fromkeys(metric for _, metric in results):
+            for first, second in pairwise(ranking.checks):
+                if (first, metric) in results and (second, metric) in results:
+                    yield Compared(
+                        compare(results[first, metric], results[second, metric]), ranking.expect
+                    )

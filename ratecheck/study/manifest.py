@@ -6,6 +6,8 @@ nor the code of the models.
 
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from ratecheck.settings import AnyCase, Settings
 from ratecheck.verdict.claim import Criteria
 
@@ -21,8 +23,17 @@ class Check(Settings):
     sizes: tuple[int, ...]
     replicates: int
     rate: str | None
+    source: str = ""  # the theorem that the rate is from
+    unmet: tuple[str, ...] = ()  # those of its assumptions that this case does not meet
     criteria: Criteria
     expect: Expectation
+
+
+class Ranking(Settings):
+    """Checks whose slopes are compared, each with the one before it, in every shared metric."""
+
+    checks: Annotated[tuple[str, ...], Field(min_length=2)]
+    expect: Annotated[Literal["steeper", "shallower"] | None, AnyCase] = None
 
 
 class Manifest(Settings):
@@ -34,3 +45,4 @@ class Manifest(Settings):
     source: str
     overrides: dict[str, int]
     checks: tuple[Check, ...]
+    compare: tuple[Ranking, ...] = ()

@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -14,13 +15,13 @@ from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 from ratecheck.errors import InputError, unknown
 from ratecheck.metrics import Metric
 from ratecheck.models import MODELS, Model
-from ratecheck.rates import as_rate
+from ratecheck.rates import Rate, as_rate
 from ratecheck.settings import Settings, Whole, by_name
 from ratecheck.study.design import Design
-from ratecheck.study.manifest import Check, Expectation, Manifest
+from ratecheck.study.manifest import Check, Expectation, Manifest, Ranking
 from ratecheck.trials import Trial
-from ratecheck.truths import TRUTHS, Truth
-from ratecheck.verdict.claim import Criteria
+from ratecheck.truths import Truth, as_truth
+from ratecheck.verdict.claim import FEWEST_SIZES, Criteria
 
 MOST_BYTES = 10**6
 LARGEST_SIZE = 10**8
@@ -32,7 +33,7 @@ OneOrMore = Annotated[
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
 ]
 AnyModel = Annotated[Model, PlainValidator(partial(by_name, "model", MODELS))]
-AnyTruth = Annotated[Truth, PlainValidator(partial(by_name, "truth", TRUTHS))]
+AnyTruth = Annotated[Truth, PlainValidator(as_truth)]
 AnyMetric = Annotated[Metric, PlainValidator(Metric.parse)]
 
 
@@ -51,10 +52,19 @@ class Case(Design, Criteria):
         self.require_sizes(self.sizes)
         if self.sizes[-1] > LARGEST_SIZE:
             raise InputError(f"sizes: {self.sizes[-1]:,} is past the limit of {LARGEST_SIZE:,}")
-        as_rate(self.rate, self.sizes)
         for truth in self.truths:
             self.model.check_design(truth, self.metrics)
+            for metric in self.metrics:
+                self.claim(truth, metric)
         return self
+
+    def claim(self, truth: Truth, metric: Metric) -> Rate | None:
+        word = self.rate.strip().lower()
+        if word == "none":
+            return None
+        return as_rate(
+            self.model.theorem(truth, metric) if word == "theorem" else self.rate, self.sizes
+        )
 
 
 @dataclass(frozen=True)
@@ -92,13 +102,16 @@ class Experiment:
     def checks(self) -> Iterator[Check]:
         case = self.case
         for metric in case.metrics:
+            rate = case.claim(self.truth, metric)
             yield Check(
                 name=self.name,
                 metric=str(metric),
                 experiment=self.key,
                 sizes=case.sizes,
                 replicates=case.replicates,
-                rate=case.rate,
+                rate=rate.text if rate else None,
+                source=rate.source if rate else "",
+                unmet=rate.unmet if rate else (),
                 criteria=Criteria(**{key: getattr(case, key) for key in Criteria.model_fields}),
                 expect=case.expect,
             )
@@ -110,6 +123,7 @@ class _Heading(Settings):
     title: str
     description: str = ""
     seed: Whole = 0
+    compare: tuple[Ranking, ...] = ()
     cases: Annotated[tuple[dict[str, Any], ...], Field(min_length=1, max_length=100)] = ({},)
 
 
@@ -170,10 +184,29 @@ def _parse(source: str, stem: str, overrides: dict[str, int]) -> Study:
     if len(set(labels)) < len(labels):
         name, metric = next(label for label in labels if labels.count(label) > 1)
         raise InputError(f"{name} is checked twice in {metric}; drop one, or name the cases apart")
+    for ranking in heading.compare:
+        _check_ranking(ranking, checks)
     manifest = Manifest(
         **heading.model_dump(exclude={"cases"}), source=source, overrides=overrides, checks=checks
     )
     return Study(experiments, manifest)
+
+
+def _check_ranking(ranking: Ranking, checks: tuple[Check, ...]) -> None:
+    by_name = {check.name: [c for c in checks if c.name == check.name] for check in checks}
+    for name in ranking.checks:
+        if name not in by_name:
+            raise InputError(f"compare: {unknown('check', name, by_name)}")
+    for first, second in pairwise(ranking.checks):
+        one, other = by_name[first], by_name[second]
+        shared_sizes = set(one[0].sizes) & set(other[0].sizes)
+        if (
+            not {c.metric for c in one} & {c.metric for c in other}
+            or len(shared_sizes) < FEWEST_SIZES
+        ):
+            raise InputError(
+                f"compare: {first!r} and {second!r} must share a metric and three sizes"
+            )
 
 
 def _merged(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

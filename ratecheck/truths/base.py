@@ -44,6 +44,20 @@ class Table:
         return {p: np.append(0.0, np.cumsum(self.heights**p * widths)) for p in (0.5, 1, 2)}
 
 
+@dataclass(frozen=True)
+class Regularity:
+    """What the theorems ask of a truth. None means that it is not known.
+
+    beta: the smoothness in (3.4) and (3.9).
+    r: for a super-smooth truth, the exponent of its characteristic function in (3.6).
+    tau: the tail exponent in (3.3); 0 for tails heavier than any, and inf for bounded support.
+    """
+
+    beta: float | None = None
+    r: float | None = None
+    tau: float | None = None
+
+
 class Truth(Settings):
     """A true density. A subclass gives `name`, `breaks` and `shape`."""
 
@@ -59,10 +73,19 @@ class Truth(Settings):
         """The density on its support, up to a constant factor."""
 
     @property
+    def regularity(self) -> Regularity:
+        return Regularity()
+
+    @property
+    def resolution(self) -> float:
+        """A grid step that resolves the density."""
+        return float(np.ptp(self.quantile(np.array([0.25, 0.75])))) / 86
+
+    @property
     def label(self) -> str:
         """The name, with every setting that is not at its default."""
         changed = self.model_dump(exclude_defaults=True)
-        settings = ", ".join(f"{key}={value:.15g}" for key, value in changed.items())
+        settings = ", ".join(f"{key}={_brief(value)}" for key, value in changed.items())
         return f"{self.name}({settings})" if settings else self.name
 
     @property
@@ -75,9 +98,18 @@ class Truth(Settings):
         inside = np.clip(t, self.breaks[0], self.breaks[-1])
         return np.where(t == inside, self.shape(inside) / _tabulate(self)[1], 0.0)
 
+    def quantile(self, shares: Floats) -> Floats:
+        return self.table.quantile(shares)
+
     def sample(self, n: int, rng: Generator) -> Floats:
         """n independent draws."""
-        return self.table.quantile(rng.random(n))
+        return self.quantile(rng.random(n))
+
+
+def _brief(setting: object) -> str:
+    if isinstance(setting, tuple):
+        return f"[{', '.join(map(_brief, setting))}]"
+    return f"{setting:.15g}" if isinstance(setting, float) else str(setting)
 
 
 @lru_cache(maxsize=4)

@@ -13,11 +13,10 @@ from ratecheck.trials import UNNAMED, Fit
 from ratecheck.verdict import rule
 from ratecheck.verdict.claim import FEWEST_SIZES, Criteria
 from ratecheck.verdict.regression import Curve
-from ratecheck.verdict.replicates import Replicates
+from ratecheck.verdict.replicates import MOST_TROUBLE, Replicates
 from ratecheck.verdict.result import RateResult
 from ratecheck.verdict.rule import Decision
 
-MOST_TROUBLE = 0.1  # the share of failed or unconverged fits at one size that rules a verdict out
 CURVED_BELOW = 0.01  # the lack-of-fit p-value at which a curve is called curved
 
 
@@ -75,6 +74,8 @@ def judge(
                 return rule.decide(curve_of(distances / bound), tolerance, (1 - level) / 2)
 
             decision = _guarded(decide, replicates, curve, criteria)
+            if log_log and decision.remedy and not replicates.troubled.any() and curve.replicated:
+                decision = replace(decision, remedy=_log_log_remedy(curve))
 
     sharpness: rule.Sharpness = "unknown"
     if rate is not None and decision.verdict == "holds":
@@ -90,7 +91,11 @@ def judge(
         tolerance=tolerance,
         decision=decision,
         sharpness=sharpness,
-        notes=(*_notes_on_curve(curve, criteria), *_notes_on_trouble(replicates)),
+        notes=(
+            *_notes_on_rate(rate, curve),
+            *_notes_on_curve(curve, criteria),
+            *_notes_on_trouble(replicates),
+        ),
         criteria=criteria,
         replicates=replicates,
         curve=curve,
@@ -141,6 +146,29 @@ def _too_much_trouble(replicates: Replicates, criteria: Criteria) -> Decision | 
         "converge, so the others may not be typical.",
         "Mend those fits.",
     )
+
+
+def _log_log_remedy(curve: Curve) -> str:
+    digits = np.exp(2 * curve.x[-1] - curve.x[0]) / np.log(10)
+    if digits < 8:
+        return (
+            f"Add replicates, or sizes up to 10^{digits:.0f}, which double the range of log log n."
+        )
+    return f"No reachable n can decide this: doubling the range of log log n takes n = 10^{digits:.0f}."
+
+
+def _notes_on_rate(rate: Rate | None, curve: Curve) -> Iterator[str]:
+    if rate is None:
+        return
+    if rate.unmet:
+        yield f"This case lies outside {rate.source}: {'; '.join(rate.unmet)}."
+    if rate.logarithmic and len(curve) >= FEWEST_SIZES:
+        first, last = np.log(rate(curve.sizes[[0, -1]]))
+        power = (last - first) / np.log(curve.sizes[-1] / curve.sizes[0])
+        yield (
+            f"Over these sizes the rate itself falls only by a factor of {np.exp(first - last):.2g}, "
+            f"as n^({power:.2f}) does. No reachable n can tell a logarithmic rate from a small power."
+        )
 
 
 def _notes_on_curve(curve: Curve, criteria: Criteria) -> Iterator[str]:

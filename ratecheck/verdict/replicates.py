@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from ratecheck.arrays import Floats, Integers
 from ratecheck.trials import Fit
 
+MOST_TROUBLE = 0.1  # the share of failed or unconverged fits at one size that rules a verdict out
+
 
 @dataclass(frozen=True)
 class Replicates:
@@ -45,6 +47,10 @@ class Replicates:
     @property
     def troubled(self) -> NDArray[np.bool_]:
         return self.failed | self.unconverged
+
+    @property
+    def trustworthy(self) -> bool:
+        return bool((self.count(self.troubled) <= MOST_TROUBLE * self.count()).all())
 
     @cached_property
     def sizes(self) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -95,6 +95,21 @@ class RateResult:
             SizeSummary(*row) for row in zip(self.sizes, *counts, *measured.tolist(), strict=True)
         ]
 
+    @cached_property
+    def beyond_the_power(self) -> tuple[Estimate, Estimate] | None:
+        """For a rate with a log factor: the slope less the pure power, and the log power it implies.
+
+        A log factor can make a bound easy to meet, and these two show by how much.
+        """
+        rate, curve = self.rate, self.curve
+        if (
+            not (rate and rate.power and rate.log_power and math.isfinite(self.slope))
+            or curve.sizes[0] <= 1
+        ):
+            return None
+        excess = replace(curve, means=curve.means - rate.power * curve.x)
+        return excess.slope(), replace(excess, x=np.log(curve.x)).slope()
+
     def fitted(self, n: float) -> Estimate:
         """The fitted line's log distance at n."""
         return self._line.estimate([1, math.log(math.log(n)) if self.log_log else math.log(n)])
@@ -105,8 +120,8 @@ class RateResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as summary.json has it. A number that does not exist is None."""
-        tails = self.tails
-        return _plain(
+        tails, beyond = self.tails, self.beyond_the_power
+        return plain(
             {
                 "name": self.name,
                 "metric": self.metric,
@@ -118,6 +133,9 @@ class RateResult:
                 "sharpness": self.sharpness,
                 "reason": self.reason,
                 "rate": self.rate and self.rate.text,
+                "pure_power": self.rate and self.rate.power,
+                "implied_log_power": beyond and beyond[1].value,
+                "implied_log_power_interval": beyond and beyond[1].interval(self.level),
                 "against": "log log n" if self.log_log else "log n",
                 "level": self.level,
                 "tolerance": self.tolerance,
@@ -153,12 +171,12 @@ class RateResult:
         return "\n".join(lines)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Nested lists, dictionaries and numbers that are valid JSON."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ratecheck import fit_rate
+from ratecheck.verdict.comparison import compare
 from ratecheck.verdict.regression import Curve
 
 SEVEN = 4.0 ** np.arange(4, 11)
@@ -146,3 +147,27 @@ def test_the_verdict_ignores_row_order_and_the_unit(seed, unit, power):
     assert (first.verdict, first.sharpness) == (second.verdict, second.sharpness)
     assert first.interval == pytest.approx(second.interval)
     assert first.slope == pytest.approx(np.polyfit(np.log(n), np.log(distance), 1)[0])
+
+
+def test_the_implied_log_power_is_recovered():
+    data = simulate(
+        np.random.default_rng(0), lambda n: n**-0.4 * np.log(n) ** 0.5, spread=(0.05, 0.05)
+    )
+    low, high = fit_rate(*data, "n^-0.4 log(n)^1.2").beyond_the_power[1].interval()
+    assert 0.45 < low < 0.5 < high < 0.55
+
+
+def test_an_undecided_logarithmic_rate_says_that_no_reachable_n_decides_it():
+    data = simulate(np.random.default_rng(0), lambda n: np.log(n) ** -0.4, replicates=3)
+    assert "No reachable n" in fit_rate(*data, "log(n)^(-1/2)").reason
+
+
+def test_the_interval_for_a_difference_in_slopes_covers_and_gains_from_pairing():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(500):
+        n, first = simulate(rng, lambda n: n**-0.3, replicates=6)
+        second = first * n**-0.01 * rng.lognormal(0, 0.02, len(n))
+        found = compare(fit_rate(n, first), fit_rate(n, second))
+        covered.append(found.interval[0] < -0.01 < found.interval[1])
+        assert found.outcome == "steeper"
+    assert 0.92 < np.mean(covered) < 0.98

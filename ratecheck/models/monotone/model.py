@@ -8,10 +8,10 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from ratecheck.arrays import Floats, column, refuse
+from ratecheck.arrays import Floats, observations, refuse
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
-from ratecheck.models.base import Model, Watch
+from ratecheck.models.base import Model, Watch, density_at_quantiles
 from ratecheck.models.compiled import is_cached
 from ratecheck.models.monotone.atoms import make_target
 from ratecheck.models.monotone.base_measure import base_measure
@@ -20,11 +20,11 @@ from ratecheck.models.monotone.empirical_bayes import NO_SOLUTION, estimate_rate
 from ratecheck.models.monotone.posterior import JUST_BELOW, MonotonePosterior
 from ratecheck.models.monotone.steps import Steps
 from ratecheck.models.monotone.sweep import run_chain
-from ratecheck.models.sampling import Length, as_generator, sample, warn_unless_converged
+from ratecheck.models.sampling import CHAINS, Length, as_generator, sample, warn_unless_converged
+from ratecheck.rates import Rate
 from ratecheck.settings import AnyCase, Number, Positive, Settings
+from ratecheck.theorems import restricted, salomond_1, theorem_3
 from ratecheck.truths import Truth
-
-CHAINS = 4
 
 
 class _Exposure(Settings):
@@ -71,14 +71,10 @@ class MonotoneDP(Model):
         if exposure is None and self.data == "poisson":
             raise InputError("a Poisson process needs its `exposure`")
         data = self._checked(x)
-        places = np.quantile(data[:: 1 + len(data) // 10_000], [0.1, 0.3, 0.5, 0.7, 0.9])
-
-        def watch(posterior: MonotonePosterior) -> dict[str, Floats]:
-            heights = np.moveaxis(posterior.density(places), -1, 0)
-            return {f"density({t:.4g})": h for t, h in zip(places, heights, strict=True)}
-
         length = Length(chains=chains, draws=draws)
-        posterior = self._sample(data, exposure, as_generator(rng), length, watch)
+        posterior = self._sample(
+            data, exposure, as_generator(rng), length, density_at_quantiles(data)
+        )
         if draws is None:
             warn_unless_converged(posterior)
         return posterior
@@ -101,6 +97,15 @@ class MonotoneDP(Model):
             if not all(0 <= point <= self.upper for point in metric.points):
                 raise InputError(f"the metric {metric} looks outside [0, {self.upper:g}]")
 
+    def theorem(self, truth: Truth, metric: Metric) -> Rate:
+        unmet = []
+        if (np.diff(truth.table.heights) > 0).any() or truth.breaks[0] > 0:
+            unmet.append("the truth is not decreasing from 0")
+        rate = theorem_3() if self.data == "poisson" else salomond_1()
+        return restricted(
+            rate, metric, ("l1",) if self.data == "poisson" else ("l1", "hellinger"), unmet
+        )
+
     def is_compiled(self) -> bool:
         return is_cached(run_chain)
 
@@ -108,10 +113,7 @@ class MonotoneDP(Model):
         MonotoneDP(upper=1).fit([0.25], rng=0, chains=1, draws=1)
 
     def _checked(self, x: ArrayLike) -> Floats:
-        data = column(x, "x")
-        if len(data) == 0:
-            raise InputError("there are no data to fit")
-        refuse(np.isnan(data), data, "x", "remove missing values (NaN) before fitting")
+        data = observations(x)
         outside = (data < 0) | (data > self.upper)
         refuse(outside, data, "x", f"the data must lie in [0, upper] = [0, {self.upper:.15g}]")
         zeros = np.count_nonzero(data == 0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ratecheck.arrays import Floats, column, refuse
+from ratecheck.arrays import Floats, grid_points
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
 from ratecheck.models.base import Posterior
@@ -26,8 +26,7 @@ class MonotonePosterior(Posterior):
     gamma: float  # as given, or as estimated
 
     def density(self, grid: ArrayLike) -> Floats:
-        points = column(grid, "grid")
-        refuse(np.isnan(points), points, "grid", "it must be a number")
+        points = grid_points(grid)
         points = np.where(points == self.upper, self.upper * JUST_BELOW, points)
         return self.steps.at(points).reshape(*self.trace["clusters"].shape, len(points))
 

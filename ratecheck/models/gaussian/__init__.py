@@ -1,0 +1,1 @@
+"""Dirichlet process mixtures of Gaussians: density estimation and deconvolution."""

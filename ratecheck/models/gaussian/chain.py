@@ -1,0 +1,177 @@
+"""The Markov chains: their starts, their warm-up, and the compressed data that they run on."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ratecheck.arrays import Floats, Integers
+from ratecheck.errors import InputError
+from ratecheck.models.gaussian.bridge import NO_BRIDGE, Bridge
+from ratecheck.models.gaussian.compression import bin_width, compress
+from ratecheck.models.gaussian.density import empty_density
+from ratecheck.models.gaussian.jacobi import Atoms
+from ratecheck.models.gaussian.noise import noise_table
+from ratecheck.models.gaussian.sweep import Schedule, first_log_steps, run_chain
+from ratecheck.models.gaussian.target import NO_TABLE, NoiseTable, Prior, Target, make_target
+from ratecheck.models.gaussian.ties import SPIKES, spike_mode
+
+WARM_UP_STAGES, STAGE_DRAWS = 20, 5
+LEARNING = 0.03
+BLOCK_DRAWS = 125  # between checks that the compression still suits sigma
+MOST_SPIKES = 2000
+
+
+@dataclass
+class Problem:
+    """Standardised data, prior and noise. It makes a target for any range of sigma."""
+
+    points: Atoms
+    prior: Prior
+    noise_variance: float = 0.0
+    noise_density: Callable[[Floats], Floats] | None = None
+    _fine: dict[float, Atoms] = field(default_factory=dict)
+    _tables: dict[tuple[float, float], NoiseTable] = field(default_factory=dict)
+    _targets: dict[tuple[float, float], Target] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.n = float(self.points["weight"].sum())
+
+    def nodes(self, width: float) -> Atoms:
+        """The data in bins of this width, by way of much finer bins that are made only once."""
+        fine = 16.0 ** math.floor(math.log(width / 4, 16))
+        if fine not in self._fine:
+            finer = [key for key in self._fine if key < fine]
+            self._fine[fine] = compress(
+                self._fine[max(finer)] if finer else self.points, fine
+            ).copy()
+        return compress(self._fine[fine], width)
+
+    def target(self, low: float, high: float) -> Target:
+        """A target that is accurate for sigma from `low` to `high`, and allows well beyond both."""
+        level = 2 ** (math.floor(4 * math.log2(low)) / 4)
+        lowest = 2.0 ** math.floor(math.log2(level)) / 2
+        highest = 2.5 * 2.0 ** math.ceil(math.log2(high)) if self.noise_density else math.inf
+        if self.noise_density and (lowest, highest) not in self._tables:
+            span = np.ptp(self.points["position"][[0, -1]]) + 3 * math.sqrt(self.prior.variance)
+            self._tables[lowest, highest] = noise_table(self.noise_density, lowest, highest, span)
+        if (level, highest) not in self._targets:
+            table = self._tables.get((lowest, highest), NO_TABLE)
+            nodes = self.nodes(bin_width(math.sqrt(level**2 + self.noise_variance), self.n))
+            sigmas = (max(lowest, level / 2.5), level, highest)
+            self._targets[level, highest] = make_target(
+                nodes, self.prior, self.noise_variance, table, sigmas
+            )
+        return self._targets[level, highest]
+
+
+class Draws(NamedTuple):
+    """Consecutive draws. Their atoms lie end to end, `sizes` of them each."""
+
+    atoms: Atoms
+    sizes: Integers
+    sigmas: Floats
+    clusters: Integers
+    log_likelihoods: Floats
+
+    def where(self, keep: np.ndarray) -> "Draws":
+        return Draws(
+            self.atoms[np.repeat(keep, self.sizes)], *(column[keep] for column in self[1:])
+        )
+
+
+def joined(blocks: list[Draws]) -> Draws:
+    return Draws(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+class Chain:
+    """A chain that starts from `sigma`, with atoms at about that spacing, and warms itself up."""
+
+    def __init__(self, problem: Problem, sigma: float, rng: Generator) -> None:
+        self.problem, self.sigma, self.rng = problem, sigma, rng
+        self.atoms = problem.nodes(4 * math.sqrt(sigma**2 + problem.noise_variance)).copy()
+        self.log_steps, self.bridge = first_log_steps(), NO_BRIDGE
+        self.sweeps = round(3 * max(problem.n / 200, 1) ** 0.25)
+        self.kept: list[Draws] = []
+
+        stages = []
+        for _ in range(WARM_UP_STAGES):
+            self.range, self.heavy = (
+                (self.sigma, self.sigma),
+                float(np.sum(self.atoms["weight"] > 1)),
+            )
+            stages.append(self._run(STAGE_DRAWS, max(self.sweeps, 8), LEARNING))
+        self.warm = joined(stages[WARM_UP_STAGES // 2 :])
+        self.range = self.warm.sigmas.min(), self.warm.sigmas.max()
+        self.heavy = self.warm.clusters.mean()
+
+    def extend(self, draws: int) -> None:
+        while draws:
+            block = self._run(min(draws, BLOCK_DRAWS), self.sweeps, 0.0)
+            self.range = (
+                min(self.range[0], block.sigmas.min()),
+                max(self.range[1], block.sigmas.max()),
+            )
+            if self.bridge is not NO_BRIDGE:
+                block = block.where(
+                    self.rng.standard_exponential(len(block.sigmas)) >= self.bridge.at(block.sigmas)
+                )
+            self.kept.append(block)
+            draws -= len(block.sigmas)
+
+    def start_over(self, bridge: Bridge) -> None:
+        """Treat the draws so far as warm-up, and go on with a bridge."""
+        self.bridge, self.kept = bridge, []
+
+    def _run(self, draws: int, sweeps: int, learning: float) -> Draws:
+        target = self.problem.target(*self.range)
+        (
+            target.constants["bridge_start"],
+            target.constants["bridge_step"],
+            target.constants["bridge"],
+        ) = self.bridge
+        schedule = Schedule.suiting(self.problem.n, self.heavy, sweeps, learning)
+        densities = empty_density(target), empty_density(target)
+        block = Draws(
+            *run_chain(
+                self.atoms,
+                self.sigma,
+                *densities,
+                target,
+                schedule,
+                self.log_steps,
+                draws,
+                self.rng,
+            )
+        )
+        self.atoms, self.sigma = block.atoms[-block.sizes[-1] :].copy(), block.sigmas[-1]
+        return block
+
+
+def dispersed_chains(
+    problem: Problem, count: int, rng: Generator
+) -> tuple[list[Chain], tuple[str, ...]]:
+    """Chains that start from many atoms with a small sigma, up to few with a large one.
+
+    Also returns any notes for the user.
+    """
+    smallest = min(0.1, 0.04 * (1e6 / problem.n) ** 0.2)
+    chains = [Chain(problem, sigma, rng) for sigma in np.geomspace(smallest, 1, count)]
+    if problem.noise_variance or problem.noise_density or len(problem.points) == problem.n:
+        return chains, ()
+
+    evidence, sigma = spike_mode(problem.points, problem.prior)
+    smooth = max((chain.warm for chain in chains), key=lambda draws: draws.sigmas.mean())
+    if evidence < np.mean(smooth.log_likelihoods - smooth.clusters * math.log(problem.n)):  # by BIC
+        return chains, ()
+    if len(problem.points) > MOST_SPIKES:
+        raise InputError(
+            f"{SPIKES} There are {len(problem.points):,}; the limit is {MOST_SPIKES:,}"
+        )
+    chains = [Chain(problem, start, rng) for start in sigma * np.geomspace(0.5, 2, count)]
+    gaps = np.diff(problem.points["position"])
+    spiky = len(gaps) == 0 or chains[0].warm.sigmas.mean() < np.median(gaps) / 4
+    return chains, (SPIKES,) if spiky else ()

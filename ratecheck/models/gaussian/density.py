@@ -1,0 +1,139 @@
+"""A mixture's density at the nodes, for one sigma.
+
+An outlier can lie hundreds of sigmas from every atom, where exp underflows. So each node has an
+offset, and `values` holds f times exp(offset).
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ratecheck.arrays import Floats
+from ratecheck.models.compiled import kernel, vector_kernel
+from ratecheck.models.gaussian.elementary import exp, log
+from ratecheck.models.gaussian.jacobi import Atoms
+from ratecheck.models.gaussian.target import Target, cell_at
+
+TINY = 1e-300
+SCALES = np.dtype([("sigma", "f8"), ("spread", "f8"), ("log_likelihood", "f8")])
+
+
+class Density(NamedTuple):
+    """`scales.spread` is sigma with any Gaussian noise added in."""
+
+    scales: Any
+    spline: Floats  # of log k at this sigma; empty if k is Gaussian
+    offsets: Floats
+    values: Floats
+    logs: Floats  # of the values
+    peaks: Floats  # the largest values since they were last summed afresh
+    exponents: Floats  # scratch
+
+
+def empty_density(target: Target) -> Density:
+    rows = np.empty((5, len(target.nodes)))
+    return Density(np.zeros(1, SCALES)[0], np.empty(target.table.shape[1]), *rows)
+
+
+@vector_kernel
+def spline_at(c0: float, c1: float, c2: float, c3: float, t: float) -> tuple[float, float, float]:
+    """A cubic B-spline and two derivatives, a share t of the way from knot 1 to knot 2."""
+    slope, curvature, third = (c2 - c0) / 2, c0 - 2 * c1 + c2, c3 - c0 + 3 * (c1 - c2)
+    value = c1 + curvature * (1 / 6) + t * (slope + t * (curvature / 2 + t * third * (1 / 6)))
+    return value, slope + t * (curvature + t * third / 2), curvature + t * third
+
+
+@vector_kernel
+def tabulated_log_kernel(spline: Floats, place: float) -> tuple[float, float, float]:
+    """log k and two derivatives, in units of the table's step. Beyond the table it is linear."""
+    knot = min(max(int(place), 1), len(spline) - 3)
+    c0, c1 = spline[np.uint64(knot - 1)], spline[np.uint64(knot)]
+    c2, c3 = spline[np.uint64(knot + 1)], spline[np.uint64(knot + 2)]
+    if -1e-9 <= place - knot <= 1:
+        return spline_at(c0, c1, c2, c3, place - knot)
+    value, slope, _ = spline_at(c0, c1, c2, c3, 0.0)
+    return value + slope * (place - knot), slope, 0.0
+
+
+@vector_kernel
+def set_sigma(density: Density, target: Target, sigma: float) -> None:
+    constants, table = target.constants, target.table
+    density.scales.sigma = sigma
+    density.scales.spread = math.sqrt(sigma**2 + constants.noise_variance)
+    if len(table):
+        place = (math.log(sigma) - constants.first_log_sigma) / constants.log_sigma_step
+        k = int(place)
+        c0, c1, c2, c3 = table[k - 1], table[k], table[k + 1], table[k + 2]
+        for x in range(len(density.spline)):
+            density.spline[x] = spline_at(c0[x], c1[x], c2[x], c3[x], place - k)[0]
+
+
+@kernel
+def window(target: Target, spread: float, position: float) -> tuple[Any, Any]:
+    """The range of nodes that an atom can matter to.
+
+    It can matter at x only if its kernel is not far below the prior predictive density there,
+    or else a new atom would serve x better. So the window reaches further towards outliers:
+    (x - theta)^2 / spread^2 < reach^2 + (x - mean)^2 / (variance + spread^2).
+    """
+    constants = target.constants
+    if len(target.table):
+        return np.uint64(0), np.uint64(len(target.nodes))
+    ratio, away = spread**2 / constants.variance, position - constants.mean
+    half = math.sqrt((1 + ratio) * (ratio * away**2 + spread**2 * constants.reach_squared))
+    centre = position + ratio * away
+    beyond = centre + half + 1 / constants.cells_per_unit
+    return target.cells[cell_at(target, centre - half)].first, target.cells[
+        cell_at(target, beyond)
+    ].first
+
+
+@vector_kernel
+def add_atom(
+    values: Floats, density: Density, target: Target, position: float, weight: float
+) -> tuple[Any, Any]:
+    """Add one atom's kernel to `values`, over the window that it returns."""
+    nodes, offsets, spread = target.nodes, density.offsets, density.scales.spread
+    low, high = window(target, spread, position)
+    if len(density.spline):
+        origin, per_step = position + target.constants.first_x, 1 / target.constants.x_step
+        exponents = density.exponents  # the look-ups keep a loop from being vectorised, so go first
+        for b in range(low, high):
+            exponents[b] = tabulated_log_kernel(density.spline, (nodes[b] - origin) * per_step)[0]
+        for b in range(low, high):
+            values[b] += weight * exp(exponents[b])
+    else:
+        height, half_precision = weight / spread, 0.5 / spread**2
+        for b in range(low, high):
+            values[b] += height * exp(offsets[b] - half_precision * (nodes[b] - position) ** 2)
+    return low, high
+
+
+@kernel
+def _set_offsets(density: Density, target: Target, atoms: Atoms) -> None:
+    """Minus the Gaussian exponent of each node's nearest atom."""
+    half_precision, j = 0.0 if len(density.spline) else 0.5 / density.scales.spread**2, 0
+    for b, node in enumerate(target.nodes):
+        while j + 1 < len(atoms) and atoms[j + 1].position - node < node - atoms[j].position:
+            j += 1
+        density.offsets[b] = half_precision * (node - atoms[j].position) ** 2
+
+
+@vector_kernel
+def sum_atoms(density: Density, target: Target, atoms: Atoms, sigma: float) -> float:
+    """Evaluate the mixture of ascending `atoms` afresh. Returns the log-likelihood."""
+    set_sigma(density, target, sigma)
+    _set_offsets(density, target, atoms)
+    values = density.values
+    for b in range(len(values)):
+        values[b] = 0.0
+    for atom in atoms:
+        add_atom(values, density, target, atom.position, atom.weight)
+    total, uncovered = 0.0, 0
+    for b in range(len(values)):
+        density.peaks[b], density.logs[b] = values[b], log(values[b] + TINY)
+        total += target.counts[b] * (density.logs[b] - density.offsets[b])
+        uncovered += values[b] <= 0
+    density.scales.log_likelihood = -1e300 if uncovered else total
+    return density.scales.log_likelihood

@@ -1,0 +1,62 @@
+"""The kernel of deconvolution, a Gaussian convolved with the noise, as a table over x and sigma."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import spline_filter
+
+from ratecheck.arrays import Floats
+from ratecheck.errors import InputError
+from ratecheck.models.gaussian.target import NoiseTable
+
+LOG_SIGMA_STEP = 0.1
+OVERSAMPLING = 64  # of the noise's density, which may have kinks and jumps
+MOST_COLUMNS = 2**14  # on either side of 0; beyond them log k is continued as a straight line
+PADDING = 12  # knots over which a spline forgets its boundary
+
+
+def noise_table(
+    density: Callable[[Floats], Floats], lowest: float, highest: float, reach: float
+) -> NoiseTable:
+    """log k for sigma from `lowest` to `highest`, and |x| up to `reach`.
+
+    The convolutions are plain sums of positive terms. Unlike an FFT, they keep their relative
+    accuracy far into the tails, where outliers are.
+    """
+    first, last = math.log(lowest) - 2 * LOG_SIGMA_STEP, math.log(highest) + 3 * LOG_SIGMA_STEP
+    sigmas = np.exp(np.arange(first, last, LOG_SIGMA_STEP))
+    step = sigmas[0] / 2
+    half, margin = min(math.ceil(reach / step), MOST_COLUMNS), math.ceil(7 * sigmas[-1] / step)
+
+    taps = _gaussian(sigmas[0] / step * OVERSAMPLING, 38)  # out to where it underflows
+    ends = (half + margin) * OVERSAMPLING + len(taps) // 2
+    noise = _evaluated(density, (np.arange(-ends, ends + 1) + 0.5) * step / OVERSAMPLING)
+    rows = [np.einsum("ij,j", sliding_window_view(noise, len(taps))[::OVERSAMPLING], taps)]
+    for added in np.sqrt(np.diff(sigmas**2)):
+        taps = _gaussian(added / step, 22)  # most of the way into a tail is gone already
+        rows.append(np.convolve(np.pad(rows[-1], len(taps) // 2), taps, "valid"))
+
+    logs = np.log(np.array(rows)[:, margin:-margin] + 1e-300)
+    padded = np.pad(logs, PADDING, "reflect", reflect_type="odd")
+    coefficients = spline_filter(padded)[PADDING:-PADDING, PADDING:-PADDING].copy()
+    return NoiseTable(coefficients, (0.5 / OVERSAMPLING - half) * step, step, first, LOG_SIGMA_STEP)
+
+
+def _gaussian(sd: float, deviations: float) -> Floats:
+    half = math.ceil(deviations * sd)
+    taps = np.exp(-((np.arange(-half, half + 1) / sd) ** 2) / 2)
+    return taps / taps.sum()
+
+
+def _evaluated(density: Callable[[Floats], Floats], x: Floats) -> Floats:
+    values = np.asarray(density(x), dtype=float)
+    if values.shape != x.shape or not (
+        np.isfinite(values).all() and values.min() >= 0 < values.max()
+    ):
+        raise InputError(
+            "the noise's density must map an array to finite values of 0 or more, "
+            "and be positive somewhere on the scale of the data"
+        )
+    return values

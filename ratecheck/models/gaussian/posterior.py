@@ -1,0 +1,56 @@
+"""Posterior draws of a Gaussian mixture."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ratecheck.arrays import Floats, grid_points
+from ratecheck.metrics import Metric
+from ratecheck.models.base import Posterior
+from ratecheck.models.gaussian.evaluation import (
+    INTEGRALS,
+    Mixtures,
+    densities,
+    integral_distances,
+    quadrature,
+)
+from ratecheck.truths import Truth
+
+
+@dataclass(kw_only=True, repr=False)
+class GaussianPosterior(Posterior):
+    """`trace` has "clusters" and "sigma". Under noise, the density is that of the noiseless data."""
+
+    mixtures: Mixtures  # chain after chain
+    base: tuple[float, float]  # the base measure's mean and variance, as given or as estimated
+    _integrals: dict[Truth, Floats] = field(default_factory=dict)
+
+    def density(self, grid: ArrayLike) -> Floats:
+        points = grid_points(grid)
+        order = np.argsort(points)
+        values = densities(self.mixtures, points[order])
+        if (np.diff(order) < 0).any():
+            values = values[:, np.argsort(order)]
+        return values.reshape(*self.trace["sigma"].shape, len(points))
+
+    def distance(self, truth: Truth, metric: Metric | str) -> Floats:
+        metric = Metric.parse(str(metric))
+        if metric.kind == "pointwise":
+            return self._largest_gap(truth, np.array(metric.points))
+        if metric.kind == "sup":
+            points = quadrature(truth, self.mixtures.sigmas.min() / 4).points
+            if metric.points:
+                points = np.union1d(points.clip(metric.points[0], metric.points[1]), metric.points)
+            return self._largest_gap(truth, points)
+        if truth not in self._integrals:
+            rule = quadrature(truth, self.mixtures.sigmas.min())
+            self._integrals[truth] = integral_distances(self.mixtures, rule)
+        return self._integrals[truth][:, INTEGRALS.index(metric.kind)].reshape(
+            self.trace["sigma"].shape
+        )
+
+    def _largest_gap(self, truth: Truth, points: Floats) -> Floats:
+        parts = np.array_split(points, 1 + len(points) // 256)
+        gaps = [np.abs(self.density(part) - truth.density(part)).max(axis=-1) for part in parts]
+        return np.max(gaps, axis=0)

@@ -1,0 +1,138 @@
+"""The sampler's target. With nodes x[b] of count c[b], and weights u on the scale of counts, it is
+
+    p(sigma)  prod_j [A g(theta_j) exp(-u_j) / u_j]  prod_b f(x[b])^c[b],
+    f(x) = sum_j u_j k(x - theta_j),
+
+where k is the Gaussian kernel, convolved with the noise if there is any.
+"""
+
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ratecheck.arrays import Floats
+from ratecheck.models.compiled import kernel
+from ratecheck.models.gaussian.jacobi import Atoms
+
+SMALLEST_WEIGHT = 1e-3  # lighter atoms are left out; together they hold 0.001 * A observations
+MOST_CELLS = 2**16
+BRIDGE_CELLS = 64
+
+
+class Prior(NamedTuple):
+    """(3.1) in the standardised unit. sigma^power is inverse gamma with this shape and scale."""
+
+    mass: float
+    mean: float
+    variance: float
+    power: float
+    shape: float
+    scale: float
+
+
+class NoiseTable(NamedTuple):
+    """Cubic B-spline coefficients of log k, with a row for each log sigma and a column for each x."""
+
+    coefficients: Floats
+    first_x: float
+    x_step: float
+    first_log_sigma: float
+    log_sigma_step: float
+
+
+NO_TABLE = NoiseTable(np.empty((0, 0)), 0.0, 0.0, 0.0, 0.0)
+
+_SCALARS = (
+    *Prior._fields,
+    *NoiseTable._fields[1:],
+    "n",
+    "log_base_constant",  # of A g
+    "reach_squared",  # see density.window
+    "noise_variance",  # of Gaussian noise, which needs no table
+    "lowest_sigma",  # the range that the nodes and the table are good for
+    "highest_sigma",
+    "first_cell",  # the edge of a uniform grid over the nodes, for finding them without a search
+    "cells_per_unit",
+    "bridge_start",  # see bridge.py
+    "bridge_step",
+)
+CONSTANTS = np.dtype([*((name, "f8") for name in _SCALARS), ("bridge", "f8", BRIDGE_CELLS)])
+Constants: TypeAlias = Any  # one record, which kernels pass on as one pointer
+
+
+class Target(NamedTuple):
+    """The compressed data, the prior and the noise."""
+
+    nodes: Floats
+    counts: Floats
+    cells: NDArray[Any]  # for each cell: its `first` node, and the `crowd` of data within sigma
+    table: Floats
+    constants: Constants
+
+
+def make_target(
+    points: Atoms,
+    prior: Prior,
+    noise_variance: float,
+    table: NoiseTable,
+    sigmas: tuple[float, float, float],
+) -> Target:
+    """`sigmas` are the lowest sigma allowed, a typical one, and the highest."""
+    nodes, counts = points["position"].copy(), points["weight"].copy()
+    spread = math.sqrt(sigmas[1] ** 2 + noise_variance)
+    step = max(spread / 4, (nodes[-1] - nodes[0]) / MOST_CELLS)
+    edges = nodes[0] + step * np.arange(-1, (nodes[-1] - nodes[0]) / step + 2)
+    below = np.append(0, np.cumsum(counts))
+    cells = np.empty(len(edges), [("first", "u8"), ("crowd", "f8")])
+    cells["first"] = np.searchsorted(nodes, edges)
+    cells["crowd"] = np.diff(
+        below[np.searchsorted(nodes, [edges - spread, edges + spread])], axis=0
+    )
+
+    values = prior._asdict() | table._asdict()
+    values |= {
+        "n": below[-1],
+        "log_base_constant": math.log(prior.mass / math.sqrt(2 * math.pi * prior.variance)),
+        "reach_squared": 2 * math.log(1e4 * max(below[-1] / prior.mass, 100)),
+        "noise_variance": noise_variance,
+        "lowest_sigma": sigmas[0],
+        "highest_sigma": sigmas[2],
+        "first_cell": edges[0],
+        "cells_per_unit": 1 / step,
+        "bridge_start": 0.0,
+        "bridge_step": 1.0,
+    }
+    constants = np.zeros(1, CONSTANTS)[0]
+    for name in _SCALARS:
+        constants[name] = values[name]
+    return Target(nodes, counts, cells, table.coefficients, constants)
+
+
+@kernel
+def cell_at(target: Target, x: float) -> Any:
+    place = (x - target.constants.first_cell) * target.constants.cells_per_unit
+    return np.uint64(min(max(0.0, place), len(target.cells) - 1))
+
+
+@kernel
+def atom_log_prior(constants: Constants, position: float, weight: float) -> float:
+    """log of A g(theta) exp(-u): an atom's prior density in theta and log u."""
+    squared = (position - constants.mean) ** 2 / constants.variance
+    return constants.log_base_constant - squared / 2 - weight
+
+
+@kernel
+def sigma_log_prior(constants: Constants, sigma: float) -> float:
+    """The density of log sigma, up to a constant, times the bridge. -inf outside the range."""
+    if not constants.lowest_sigma < sigma < constants.highest_sigma:
+        return -math.inf
+    log_prior = -constants.shape * constants.power * math.log(sigma)
+    return log_prior - constants.scale / sigma**constants.power + bridge_height(constants, sigma)
+
+
+@kernel
+def bridge_height(constants: Constants, sigma: float) -> float:
+    cell = (math.log(sigma) - constants.bridge_start) / constants.bridge_step
+    return constants.bridge[int(cell)] if 0 <= cell < BRIDGE_CELLS else 0.0

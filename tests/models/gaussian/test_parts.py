@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special, stats
+
+from ratecheck.models import GaussianDP
+from ratecheck.models.gaussian import elementary
+from ratecheck.models.gaussian.bridge import find_bridge
+from ratecheck.models.gaussian.chain import Chain, Problem, joined
+from ratecheck.models.gaussian.compression import compress, distinct
+from ratecheck.models.gaussian.density import empty_density, sum_atoms
+from ratecheck.models.gaussian.jacobi import ATOM, from_jacobi, to_jacobi
+from ratecheck.models.gaussian.target import Prior
+from ratecheck.truths import GaussianMixture, Laplace, Rough
+from tests.models.gaussian.oracles import laplace_kernel
+
+PRIOR = Prior(1.0, 0.0, 1.0, 1.0, 2.0, 0.25)
+
+
+def as_atoms(positions, weights):
+    return np.array([*zip(positions, weights, strict=True)], ATOM)
+
+
+def jacobi(atoms):
+    a, b = np.empty((2, len(atoms)))
+    to_jacobi(atoms, len(atoms), a, b)
+    return a, b
+
+
+blocks = st.dictionaries(st.integers(-60, 60), st.floats(-6, 12), min_size=1, max_size=12).map(
+    lambda block: as_atoms(np.array(sorted(block)) / 10, np.exp(list(block.values())))
+)
+
+
+@given(st.floats(-700, 600), st.floats(1e-300, 1e300))
+def test_exp_and_log(x, positive):
+    assert elementary.exp(x) == pytest.approx(np.exp(x), rel=1e-9, abs=0)
+    assert elementary.log(positive) == pytest.approx(np.log(positive), abs=1e-11)
+
+
+@given(blocks)
+def test_jacobi_coordinates_go_there_and_back(atoms):
+    back = np.empty_like(atoms)
+    from_jacobi(*jacobi(atoms), back)
+    assert back["position"] == pytest.approx(atoms["position"], abs=1e-9)
+    assert back["weight"] == pytest.approx(atoms["weight"], rel=1e-4)
+
+
+def test_jacobi_coordinates_carry_the_priors_measure():
+    """The Jacobian from (position, log weight) to (a, log b) is 1."""
+
+    def coordinates(y):
+        a, b = jacobi(as_atoms(y[:4], np.exp(y[4:])))
+        return np.append(a, np.log(b))
+
+    y = np.array([-1, 0.2, 0.5, 2, 3, 0, 1, -1])
+    columns = [(coordinates(y + h) - coordinates(y - h)) / 2e-6 for h in 1e-6 * np.eye(8)]
+    assert abs(np.linalg.det(columns)) == pytest.approx(1, rel=1e-6)
+
+
+@given(st.lists(st.integers(-300, 300), min_size=1, max_size=300), st.floats(0.01, 3))
+def test_compression_keeps_six_moments(values, width):
+    x = np.sort(values) / 100
+    nodes = compress(distinct(x), width)
+    for power in range(6):
+        assert nodes["weight"] @ nodes["position"] ** power == pytest.approx(
+            np.sum(x**power), abs=1e-4
+        )
+    assert (np.diff(nodes["position"]) > 0).all()
+
+
+LARGE = {
+    "rough": lambda rng, n: Rough(beta=2).sample(n, rng),
+    "an outlier": lambda rng, n: np.append(rng.normal(size=n), 150),
+    "heavy tails": lambda rng, n: rng.standard_t(3, n),
+    "ties": lambda rng, n: rng.normal(size=n).round(2),
+    "separated modes": lambda rng, n: rng.normal(rng.choice([-30, 0, 6], n)),
+}
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_the_compressed_likelihood_follows_the_exact_one_over_the_posterior(name):
+    """An error that varies by 0.05 moves a posterior mean by at most 0.05 deviations."""
+    rng = np.random.default_rng(0)
+    x = np.sort(LARGE[name](rng, 100_000))
+    x = (x - x.mean()) / x.std()
+    chain = Chain(Problem(distinct(x), PRIOR), 0.1, rng)
+    chain.extend(60)
+    draws, errors = joined(chain.kept), []
+    for d, atoms in list(enumerate(np.split(draws.atoms, np.cumsum(draws.sizes)[:-1])))[::6]:
+        logs = -(((x[:, None] - atoms["position"]) / draws.sigmas[d]) ** 2) / 2
+        shares = atoms["weight"] / atoms["weight"].sum() / draws.sigmas[d] / np.sqrt(2 * np.pi)
+        errors.append(
+            special.logsumexp(logs + np.log(shares), axis=1).sum() - draws.log_likelihoods[d]
+        )
+    assert np.std(errors) < 0.05
+
+
+@pytest.mark.parametrize("sigma", [0.11, 0.2, 0.73])
+def test_the_noise_table_matches_the_closed_form_far_into_the_tails(sigma):
+    x = np.linspace(-40, 40, 801)
+    target = Problem(distinct(x), PRIOR, noise_density=Laplace(scale=0.5).density).target(0.2, 0.3)
+    density = empty_density(target)
+    sum_atoms(density, target, as_atoms([0.123], [1.0]), sigma)
+    assert density.values == pytest.approx(
+        laplace_kernel(0.5)(target.nodes - 0.123, sigma), rel=1e-4, abs=0
+    )
+
+
+def test_a_bridge_fills_a_valley_and_nothing_else():
+    rng = np.random.default_rng(0)
+    assert find_bridge(rng.lognormal(0, 0.1, 4000)) is None
+    bridge = find_bridge(rng.lognormal(np.repeat([0, 1], 2000), 0.1))
+    assert bridge.at(np.exp([-5, 0, 0.5, 1, 5])) == pytest.approx([0, 0, 6, 0, 0], abs=0.3)
+
+
+@pytest.mark.parametrize(
+    "truth", [Rough(beta=1), Laplace(), GaussianMixture()], ids=lambda t: t.label
+)
+def test_integration_error_is_negligible_at_the_largest_n(truth):
+    rng = np.random.default_rng(0)
+    posterior = GaussianDP().fit(truth.sample(10**6, rng), rng=rng, chains=1, draws=2)
+    grid, step = np.linspace(-25, 25, 500_001, retstep=True)
+    f, f0 = posterior.density(grid), truth.density(grid)
+    assert f.sum(axis=-1) * step == pytest.approx(1)
+    expected = {
+        "l1": np.abs(f - f0).sum(axis=-1) * step,
+        "hellinger": np.linalg.norm(f**0.5 - f0**0.5, axis=-1) * step**0.5,
+        "l2": np.linalg.norm(f - f0, axis=-1) * step**0.5,
+        "pointwise(0)": np.abs(f - f0)[..., 250_000],
+    }
+    for metric, value in expected.items():
+        assert posterior.distance(truth, metric) == pytest.approx(value, rel=0.01), metric
+    assert posterior.distance(truth, "sup") == pytest.approx(np.abs(f - f0).max(axis=-1), rel=0.05)
+
+
+def test_mass_away_from_the_truth_is_counted():
+    posterior = GaussianDP().fit(stats.norm(100).rvs(200, random_state=0), rng=0, draws=10)
+    assert posterior.distance(GaussianMixture(), "l1") == pytest.approx(2)
+    assert posterior.distance(GaussianMixture(), "hellinger") == pytest.approx(np.sqrt(2))

@@ -1,0 +1,149 @@
+"""The sampler against independent answers, and proof that those tests can fail."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from arviz_stats.base import array_stats
+from scipy import stats
+
+from experiments.calibration import gaussian_ranks
+from ratecheck.models import GaussianDP
+from ratecheck.models.gaussian import chain
+from ratecheck.models.gaussian.bridge import Bridge
+from ratecheck.truths import Laplace, Normal
+from tests.models.gaussian import oracles
+from tests.monte_carlo import Z_LIMIT, calibration_p, z_score
+
+POINTS = [-1.5, 0.2, 2.0]
+TINY = [-1.9, -1.5, 0.1, 0.3, 2.4]
+PRIOR = {"base": (0.5, 3), "sigma_prior": (3, 1), "mass": 1.5}
+
+
+def sampled(x, model, draws):
+    posterior = model.fit(x, rng=0, chains=2, draws=draws)
+    density = np.moveaxis(posterior.density(POINTS), -1, 0)
+    return oracles.summaries(
+        posterior.trace["clusters"], np.log(posterior.trace["sigma"]), density, POINTS
+    )
+
+
+def score_against_enumeration(x, model, **kernel):
+    exact = oracles.enumerated(x, model, POINTS, **kernel)
+    return max(
+        abs(z_score(draws, exact[name]))
+        for name, draws in sampled(x, model, 5000 if kernel else 15000).items()
+    )
+
+
+def uniform_kernel(x, sigma):
+    return stats.norm.cdf(-np.abs(x - 0.3) + 0.5, 0, sigma) - stats.norm.cdf(
+        -np.abs(x - 0.3) - 0.5, 0, sigma
+    )
+
+
+ENUMERATED = {
+    "prior on sigma": (TINY, {}, {}),
+    "prior on the variance": (
+        TINY,
+        {"sigma_prior": None, "variance_prior": (2, 0.3), "mass": 0.3},
+        {},
+    ),
+    "ties": ([1, 1, 1, 1, 2], {}, {}),
+    "one value": ([2.0], {}, {}),
+    "an outlier": ([-0.2, 0, 0.1, 0.4, 9], {"mass": 5}, {}),
+    "Laplace noise": (TINY, {"noise": Laplace(scale=0.5)}, {"kernel": oracles.laplace_kernel(0.5)}),
+    "Gaussian noise": (
+        TINY,
+        {"noise": Normal(scale=0.7)},
+        {"kernel": lambda x, sigma: stats.norm.pdf(x, 0, np.hypot(sigma, 0.7))},
+    ),
+    "a user's lopsided noise": (
+        TINY,
+        {"noise": lambda x: (x > -0.2) * (x < 0.8)},
+        {"kernel": uniform_kernel},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ENUMERATED)
+def test_agrees_with_enumeration(name):
+    x, settings, kernel = ENUMERATED[name]
+    assert score_against_enumeration(x, GaussianDP(**PRIOR | settings), **kernel) < Z_LIMIT
+
+
+def test_a_bridge_does_not_change_the_posterior(monkeypatch):
+    extend = chain.Chain.extend
+
+    def bridged(self, draws):
+        self.start_over(Bridge(np.log(0.15), 0.01, np.full(64, 2.0)))
+        extend(self, draws)
+
+    monkeypatch.setattr(chain.Chain, "extend", bridged)
+    assert score_against_enumeration(TINY, GaussianDP(**PRIOR)) < Z_LIMIT
+
+
+@pytest.mark.parametrize(("constant", "error"), [("log_base_constant", 0.15), ("shape", 0.2)])
+def test_a_planted_error_is_caught(constant, error, monkeypatch):
+    make_target = chain.make_target
+
+    def planted(*arguments):
+        target = make_target(*arguments)
+        target.constants[constant] += error
+        return target
+
+    monkeypatch.setattr(chain, "make_target", planted)
+    assert score_against_enumeration(TINY, GaussianDP(**PRIOR)) > Z_LIMIT
+
+
+def test_agrees_with_the_bnpmix_reference():
+    reference = json.loads(
+        (Path(__file__).parent / "reference/gaussian-laplace-200.json").read_text()
+    )
+    prior = reference["prior"]
+    model = GaussianDP(
+        base=(prior["base_mean"], prior["base_variance"]),
+        variance_prior=(prior["sigma2_invgamma_shape"], prior["sigma2_invgamma_scale"]),
+    )
+    posterior = model.fit(np.random.default_rng(1).laplace(size=200), rng=0, chains=2, draws=15000)
+    density = np.moveaxis(posterior.density(reference["grid"]), -1, 0)
+    rows = [*zip(density, reference["density_mean"], reference["density_mcse"], strict=True)]
+    rows.append((posterior.trace["sigma"], reference["sigma_mean"], reference["sigma_mcse"]))
+    assert max(abs(z_score(*row)) for row in rows) < Z_LIMIT
+
+
+AWKWARD = {
+    "an outlier": lambda rng: np.append(rng.normal(size=299), 40),
+    "heavy tails": lambda rng: rng.standard_t(2, 300),
+    "ties": lambda rng: rng.normal(size=300).round(1),
+    "separated modes": lambda rng: rng.normal(rng.choice([-1.5, 12], 300), 0.5),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_compression_and_truncation_do_not_show_against_collapsed_gibbs(name):
+    x = AWKWARD[name](np.random.default_rng(0))
+    model = GaussianDP(base=(x.mean(), x.var()), variance_prior=(2, 0.5))
+    gibbs = oracles.collapsed_gibbs(x, model, POINTS, 25_000)
+    for quantity, draws in sampled(x, model, 6000).items():
+        error = array_stats.mcse(gibbs[quantity], method="mean")
+        assert abs(z_score(draws, gibbs[quantity].mean(), error)) < Z_LIMIT, quantity
+
+
+@pytest.mark.parametrize("noise", [None, Laplace(scale=0.5)], ids=["no noise", "Laplace noise"])
+def test_is_calibrated_on_prior_draws(noise):
+    """experiments/calibration.py does the same at n = 100,000."""
+    ranks = np.array([gaussian_ranks(seed, 2000, noise, draws=60, chains=1) for seed in range(80)])
+    assert min(map(calibration_p, ranks.T)) > 0.001
+
+
+def test_calibration_catches_noise_that_the_model_ignores(monkeypatch):
+    fit = GaussianDP.fit
+    monkeypatch.setattr(
+        GaussianDP, "fit", lambda self, x, **k: fit(self.model_copy(update={"noise": None}), x, **k)
+    )
+    ranks = np.array(
+        [gaussian_ranks(seed, 2000, Laplace(scale=0.2), draws=60, chains=1) for seed in range(40)]
+    )
+    assert min(map(calibration_p, ranks.T)) < 0.001
