@@ -28,7 +28,10 @@ app = App(
 
 def _console(*, stderr: bool = False) -> Console:
     """Users' text is printed as it is, never read as markup."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 160  # for logs and pipes
+    return Console(
+        width=width, stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True
+    )
 
 
 @app.command
@@ -85,6 +88,49 @@ def report(folder: Path, /) -> int:
     print_findings(findings, console)
     console.print(f"Report: {write_report(findings, folder)}")
     return findings.exit_status
+
+
+@app.command
+def reproduce(
+    *,
+    out: Path = Path("ratecheck-results/section-4-3"),
+    jobs: int = -1,
+    replicates: int = 12,
+    seed: int = 0,
+) -> int:
+    """Recompute Tables 1 and 2 and Figures 1 to 3 of Donnet et al. (Section 4.3).
+
+    Parameters
+    ----------
+    out
+        The folder for results.
+    jobs
+        The number of processes, or -1 for every core.
+    replicates
+        Data sets in each cell.
+    seed
+        The seed of the data and the chains.
+    """
+    from rich.progress import track
+
+    from ratecheck.reproduction.compute import CELLS, compute_cells
+    from ratecheck.reproduction.page import write_reproduction
+
+    cells = list(
+        track(
+            compute_cells(replicates, seed, jobs), "Fitting", CELLS, console=_console(stderr=True)
+        )
+    )
+    summary, console = write_reproduction(cells, seed, out), _console()
+    console.print(
+        "gamma* = " + ", ".join(f"{row['computed']:.4f}" for row in summary["gamma_star"])
+    )
+    apart = sum(cell.disagrees for cell in cells)
+    console.print(
+        f"{apart} of the {CELLS} errors in Table 2 lie far outside the spread over data sets."
+    )
+    console.print(f"Report: {out / 'report.html'}")
+    return 0
 
 
 @app.command(name="list")

@@ -23,11 +23,14 @@ class Metric:
 
     kind: str
     points: tuple[float, ...] = ()
+    of_median: bool = False  # the distance of the posterior median, not of each draw
 
     @classmethod
     def parse(cls, text: str) -> "Metric":
         """Read a name such as "L1", "sup(1, 7)" or "pointwise(0)"."""
-        match = re.fullmatch(r"\s*(\w+?)(?:[- _]?norm)?\s*(?:\((.*)\))?\s*", str(text).lower())
+        match = re.fullmatch(
+            r"\s*(\w+?)(?:[- _]?norm)?\s*(?:\((.*)\))?( of median)?\s*", str(text).lower()
+        )
         if not match or match[1] not in METRICS:
             raise unknown("metric", text, METRICS)
         kind = match[1]
@@ -38,11 +41,15 @@ class Metric:
         in_order = list(points) == sorted(set(points)) and all(map(math.isfinite, points))
         if len(points) not in _POINTS.get(kind, (0,)) or not in_order:
             raise InputError(f"cannot read the metric {text!r}: {kind} is {METRICS[kind]}")
-        return cls(kind, points)
+        if match[3] and kind not in ("l1", "pointwise"):
+            raise InputError(
+                f"cannot use the metric {text!r}: only l1 and pointwise can be of median"
+            )
+        return cls(kind, points, bool(match[3]))
 
     def __str__(self) -> str:
         points = ", ".join(f"{point:.15g}" for point in self.points)
-        return f"{self.kind}({points})" if points else self.kind
+        return self.kind + (f"({points})" if points else "") + " of median" * self.of_median
 
 
 def metric_label(name: str) -> str:

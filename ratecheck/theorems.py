@@ -58,20 +58,23 @@ def proposition_1_supersmooth(beta: float, r: float, tau: float = 2) -> Rate:
     return _stated(rate, "Proposition 1, super-smooth noise", _deconvolution(beta, tau))
 
 
-def theorem_3() -> Rate:
-    """Decreasing Aalen intensities, in L1."""
-    conditions = {
-        "the intensity is bounded and decreasing": True,
+def theorem_3(conditions: Mapping[str, bool] = {}) -> Rate:
+    """Decreasing Aalen intensities, in L1. `conditions` say what a case meets of its assumptions."""
+    general = {
         "the exposure satisfies (4.2), (4.3) and (4.8)": True,
         "gamma stays in a compact set": True,
     }
-    return _stated(Rate.parse(_CUBE_ROOT), "Theorem 3", conditions)
+    return _stated(Rate.parse(_CUBE_ROOT), "Theorem 3", {**general, **conditions})
 
 
-def salomond_1() -> Rate:
+def salomond_1(conditions: Mapping[str, bool] = {}) -> Rate:
     """Decreasing densities on a bounded interval, in L1 or Hellinger."""
-    conditions = {"the density is decreasing": True, "the prior satisfies (3a) to (3c)": True}
     return _stated(Rate.parse(_CUBE_ROOT), "Salomond's Theorem 1", conditions)
+
+
+def salomond_2(conditions: Mapping[str, bool] = {}) -> Rate:
+    """The density at zero. The paper's later version (arXiv:1301.1898) claims only consistency."""
+    return _stated(Rate.parse(_CUBE_ROOT), "Salomond's Theorem 2", conditions)
 
 
 def restricted(

@@ -11,10 +11,11 @@ import ratecheck
 LAYERS = [
     "errors arrays settings",
     "formula rates theorems metrics truths diagnostics",
-    "trials",
+    "trials processes",
     "models verdict",
     "study",
     "report",
+    "reproduction",
     "api testing cli __init__ __main__",
 ]
 

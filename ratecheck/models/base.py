@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,11 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from ratecheck.arrays import Floats
 from ratecheck.diagnostics import Diagnostics, worst
+from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
 from ratecheck.rates import Rate
 from ratecheck.settings import Settings
 from ratecheck.trials import Band, Measurement, Trial
 from ratecheck.truths import Truth, as_truth
+
+MEDIAN_CELLS = 2000
 
 
 @dataclass(kw_only=True, repr=False)
@@ -33,8 +36,34 @@ class Posterior(ABC):
         """Each draw's density, shaped (chains, draws, len(grid))."""
 
     @abstractmethod
+    def _distance(self, truth: Truth, metric: Metric) -> Floats:
+        """`distance`, for a metric that looks at more than one point."""
+
     def distance(self, truth: Truth, metric: Metric | str) -> Floats:
-        """Each draw's distance to the truth, shaped (chains, draws)."""
+        """Each draw's distance to the truth, shaped (chains, draws).
+
+        For a metric "of median", the one distance of the pointwise posterior median, shaped (1, 1).
+        """
+        metric = Metric.parse(str(metric))
+        if metric.kind == "pointwise":
+            values = self.curve(metric.points)[..., 0]
+            return np.abs(
+                (np.median(values, keepdims=True) if metric.of_median else values)
+                - truth.density(metric.points)
+            )
+        if metric.of_median:  # in L1, by the midpoint rule over the truth's support
+            edges = np.linspace(
+                *truth.quantile(np.array([1e-9, 1 - 1e-9])).tolist(), num=MEDIAN_CELLS + 1
+            )  # type: ignore[call-overload]
+            grid = (edges[1:] + edges[:-1]) / 2
+            gaps = np.abs(self.quantiles(grid, [0.5]) - truth.density(grid))
+            return gaps.sum(keepdims=True) * (edges[1] - edges[0])
+        return self._distance(truth, metric)
+
+    def quantiles(self, grid: Floats, shares: Sequence[float]) -> Floats:
+        """Pointwise posterior quantiles of `curve`, shaped (shares, grid)."""
+        parts = np.array_split(grid, 1 + len(grid) // 128)  # to bound the memory
+        return np.hstack([np.quantile(self.curve(part), shares, axis=(0, 1)) for part in parts])
 
     def curve(self, grid: ArrayLike) -> Floats:
         """Draws of the function that `distance` is about: the density, unless a model says else."""
@@ -47,14 +76,12 @@ class Posterior(ABC):
     def band(self, truth: Truth) -> Band:
         low, high = truth.quantile(np.array([1e-3, 1 - 1e-3]))
         grid = np.linspace(low, high, 600)
-        parts = [
-            np.quantile(self.curve(part), [0.05, 0.5, 0.95], axis=(0, 1))
-            for part in np.split(grid, 6)
-        ]
-        return Band(grid, truth.density(grid), *np.hstack(parts))
+        return Band(grid, truth.density(grid), *self.quantiles(grid, [0.05, 0.5, 0.95]))
 
     def __repr__(self) -> str:
         chains, draws = next(iter(self.trace.values())).shape
+        if not self.diagnostics:
+            return f"<{type(self).__name__}: {chains * draws} draws>"
         summary = worst(self.diagnostics.values())
         return (
             f"<{type(self).__name__}: {chains} chains of {draws} draws, "
@@ -88,21 +115,19 @@ class Model(Settings):
     def simulate_and_fit(self, truth: Truth, n: int, rng: Generator, watch: Watch) -> Posterior:
         """Draw data of size n from the truth, and sample until `watch` has converged."""
 
-    @abstractmethod
     def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
         """Refuse a truth or a metric that this model cannot be run with."""
 
-    @abstractmethod
     def theorem(self, truth: Truth, metric: Metric) -> Rate:
         """The rate that the papers give for this model, with the assumptions it does not meet."""
+        raise InputError(f'the papers give no rate for {self.name}; state one, or rate = "none"')
 
-    @abstractmethod
     def is_compiled(self) -> bool:
         """Whether `compile` would return without a noticeable wait."""
+        return True
 
-    @abstractmethod
     def compile(self) -> None:
-        """Compile the kernels into the disk cache, where worker processes find them."""
+        """Compile any kernels into the disk cache, where worker processes find them."""
 
     def trial(self, truth: Truth, metrics: Sequence[Metric | str] | str = "l1") -> Trial:
         """The trial that simulates from `truth`, fits this model and measures `metrics`."""
@@ -116,15 +141,15 @@ class Model(Settings):
 def _measure(
     model: Model, truth: Truth, metrics: Sequence[Metric], n: int, rng: Generator
 ) -> Measurement:
-    def distances(posterior: Posterior) -> dict[str, Floats]:
-        return {str(metric): posterior.distance(truth, metric) for metric in metrics}
-
-    posterior = model.simulate_and_fit(truth, n, rng, distances)
-    names = [str(metric) for metric in metrics]
-    others = [found for name, found in posterior.diagnostics.items() if name not in names]
-    return Measurement(
-        {name: posterior.watched[name] for name in names},
-        {name: worst([posterior.diagnostics[name], *others]) for name in names},  # sigma counts too
-        posterior.notes,
-        partial(posterior.band, truth),
+    by_draw = [str(replace(metric, of_median=False)) for metric in metrics]
+    posterior = model.simulate_and_fit(
+        truth, n, rng, lambda fit: {name: fit.distance(truth, name) for name in by_draw}
     )
+    distances, diagnostics, found = {}, {}, posterior.diagnostics
+    hyperparameters = [found[name] for name in found if name not in by_draw]
+    for metric, name in zip(metrics, by_draw, strict=True):
+        draws = posterior.distance(truth, metric) if metric.of_median else posterior.watched[name]
+        distances[str(metric)] = draws if found else draws.ravel()  # exact draws are not chains
+        if found:
+            diagnostics[str(metric)] = worst([found[name], *hyperparameters])
+    return Measurement(distances, diagnostics, posterior.notes, partial(posterior.band, truth))

@@ -27,8 +27,8 @@ class ConvergenceWarning(UserWarning):
 class Length(Settings):
     """How much to sample. Without `draws`, as much as the diagnostics ask for."""
 
-    chains: Annotated[Count, Field(le=100)]
-    draws: Annotated[Count, Field(le=10**6)] | None
+    chains: Annotated[Count, Field(le=100)] = CHAINS
+    draws: Annotated[Count, Field(le=10**6)] | None = None
 
 
 def as_generator(rng: Any) -> Generator:

@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLoca
 from ratecheck.arrays import Floats
 from ratecheck.metrics import metric_label
 from ratecheck.report.wording import interval_text, number
-from ratecheck.trials import UNNAMED, Fit
+from ratecheck.trials import UNNAMED, Band, Fit
 from ratecheck.verdict.result import RateResult
 from ratecheck.verdict.tails import Tails
 
@@ -155,14 +155,17 @@ def band_figure(fits: Sequence[Fit]) -> Figure:
     bands = [(fit.n, fit.band) for fit in fits if fit.band]
     top = 1.08 * max(max(np.quantile(band.high, 0.995), band.truth.max()) for _, band in bands)
     for axes, (n, band) in zip(row, bands, strict=True):
-        axes.fill_between(
-            band.grid, band.low, band.high, color=BLUE, alpha=0.25, lw=0, label="90% band"
-        )
-        axes.plot(band.grid, band.median, color=BLUE, lw=1.2, label="posterior median")
-        axes.plot(band.grid, band.truth, "--", color=ORANGE, lw=1.2, label="truth")
+        draw_band(axes, band)
         axes.set(title=f"n = {n:,}", xlabel="t", ylabel="f(t)", ylim=(0, top))
     row[-1].legend(loc="upper right")
     return figure
+
+
+def draw_band(axes: Axes, band: Band, label: str = "90% band") -> None:
+    axes.fill_between(band.grid, band.low, band.high, color=BLUE, alpha=0.25, lw=0, label=label)
+    axes.plot(band.grid, band.median, color=BLUE, lw=1.2, label="posterior median")
+    if np.isfinite(band.truth).any():
+        axes.plot(band.grid, band.truth, "--", color=ORANGE, lw=1.2, label="truth")
 
 
 def _distance_label(result: RateResult) -> str:

@@ -2,8 +2,9 @@
 
 from base64 import b64encode
 from dataclasses import dataclass
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from ratecheck.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics, worst
 from ratecheck.metrics import metric_label
@@ -35,12 +36,18 @@ def _number(value: float, digits: int = 3) -> str:
 
 
 def render_page(findings: Findings, sections: list[Section]) -> str:
+    return render("report.html", findings=findings, sections=sections)
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill a template. In an HTML one, users' text is escaped."""
     templates = Environment(
         loader=PackageLoader("ratecheck.report"),
-        autoescape=True,
+        autoescape=select_autoescape(),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     templates.filters |= {
         "metric": metric_label,
@@ -48,6 +55,6 @@ def render_page(findings: Findings, sections: list[Section]) -> str:
         "size": lambda n: f"{n:,.15g}",
         "png": lambda image: f"data:image/png;base64,{b64encode(image).decode()}",
     }
-    return templates.get_template("report.html").render(
-        findings=findings, sections=sections, wording=wording, max_rhat=MAX_RHAT, min_ess=MIN_ESS
+    return templates.get_template(template).render(
+        values, wording=wording, max_rhat=MAX_RHAT, min_ess=MIN_ESS
     )

@@ -29,7 +29,7 @@ def print_findings(findings: Findings, console: Console) -> None:
             Text(verdict_text(item), STYLES[result.verdict]),
         )
     console.print(f"\n{findings.manifest.title}\n", style="bold")
-    console.print(table, width=None if console.is_terminal else 200)
+    console.print(table)
     console.print()
     for item in findings.items:
         result = item.result

@@ -20,14 +20,18 @@ class Task(NamedTuple):
     stream: str = ""
 
 
-def run_tasks(tasks: Iterable[Task], jobs: int) -> Iterator[tuple[str, Fit]]:
-    """Yield each task's experiment and fit as it finishes. `jobs` of -1 means every core."""
+def process_pool(jobs: int, return_as: str) -> Parallel:
+    """`jobs` processes with one thread each, or one on every core for -1."""
     if isinstance(jobs, bool) or not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
         raise InputError(f"jobs must be from 1 to 1024, or -1 for every core, not {jobs!r}")
+    with parallel_config("loky", inner_max_num_threads=1):
+        return Parallel(jobs, return_as=return_as)
+
+
+def run_tasks(tasks: Iterable[Task], jobs: int) -> Iterator[tuple[str, Fit]]:
+    """Yield each task's experiment and fit as it finishes."""
     with global_generators_restored():
-        with parallel_config("loky", inner_max_num_threads=1):
-            parallel = Parallel(jobs, return_as="generator_unordered")
-        yield from parallel(delayed(_run)(task) for task in tasks)
+        yield from process_pool(jobs, "generator_unordered")(delayed(_run)(task) for task in tasks)
 
 
 def _run(task: Task) -> tuple[str, Fit]:

@@ -18,6 +18,7 @@ from ratecheck.models import MODELS, Model
 from ratecheck.rates import Rate, as_rate
 from ratecheck.settings import Settings, Whole, by_name
 from ratecheck.study.design import Design
+from ratecheck.study.envelope import worst_of
 from ratecheck.study.manifest import Check, Expectation, Manifest, Ranking
 from ratecheck.trials import Trial
 from ratecheck.truths import Truth, as_truth
@@ -46,6 +47,7 @@ class Case(Design, Criteria):
     metrics: OneOrMore[AnyMetric] = (Metric("l1"),)
     rate: str
     expect: Expectation = "holds"
+    worst_over: Annotated[dict[str, OneOrMore[Any]], Field(max_length=1)] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
     def _can_run(self) -> "Case":
@@ -53,10 +55,17 @@ class Case(Design, Criteria):
         if self.sizes[-1] > LARGEST_SIZE:
             raise InputError(f"sizes: {self.sizes[-1]:,} is past the limit of {LARGEST_SIZE:,}")
         for truth in self.truths:
-            self.model.check_design(truth, self.metrics)
+            for model in self.models:
+                model.check_design(truth, self.metrics)
             for metric in self.metrics:
                 self.claim(truth, metric)
         return self
+
+    @property
+    def models(self) -> list[Model]:
+        """The model, at each value of the setting in `worst_over`."""
+        changes = [{key: value} for key, values in self.worst_over.items() for value in values]
+        return [type(self.model)(**dict(self.model) | change) for change in changes or [{}]]
 
     def claim(self, truth: Truth, metric: Metric) -> Rate | None:
         word = self.rate.strip().lower()
@@ -80,7 +89,8 @@ class Experiment:
 
     @property
     def trial(self) -> Trial:
-        return self.case.model.trial(self.truth, self.case.metrics)
+        trials = [model.trial(self.truth, self.case.metrics) for model in self.case.models]
+        return partial(worst_of, trials) if self.case.worst_over else trials[0]
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -89,6 +99,7 @@ class Experiment:
         return {
             "model": model.name,
             **{f"model.{key}": value for key, value in model.model_dump(mode="json").items()},
+            **{f"worst_over.{key}": list(values) for key, values in self.case.worst_over.items()},
             "sampler version": model.sampler_version,
             "truth": self.truth.label,
             "metrics": sorted(map(str, self.case.metrics)),  # chains run until all have converged

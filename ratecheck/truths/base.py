@@ -77,6 +77,11 @@ class Truth(Settings):
         return Regularity()
 
     @property
+    def decreasing(self) -> bool:
+        """Whether the density starts at 0 and never rises."""
+        return self.breaks[0] == 0 and bool((np.diff(self.table.heights) <= 0).all())
+
+    @property
     def resolution(self) -> float:
         """A grid step that resolves the density."""
         return float(np.ptp(self.quantile(np.array([0.25, 0.75])))) / 86

@@ -91,7 +91,7 @@ class GaussianDP(Model):
         data = truth.sample(n, rng)
         if self.noise is not None:
             data = data + self.noise.sample(n, rng)
-        return self._sample(data, rng, Length(chains=CHAINS, draws=None), watch)
+        return self._sample(data, rng, Length(), watch)
 
     def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
         if callable(self.noise):

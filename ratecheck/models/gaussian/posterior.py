@@ -34,10 +34,7 @@ class GaussianPosterior(Posterior):
             values = values[:, np.argsort(order)]
         return values.reshape(*self.trace["sigma"].shape, len(points))
 
-    def distance(self, truth: Truth, metric: Metric | str) -> Floats:
-        metric = Metric.parse(str(metric))
-        if metric.kind == "pointwise":
-            return self._largest_gap(truth, np.array(metric.points))
+    def _distance(self, truth: Truth, metric: Metric) -> Floats:
         if metric.kind == "sup":
             points = quadrature(truth, self.mixtures.sigmas.min() / 4).points
             if metric.points:

@@ -1,12 +1,13 @@
-"""One Markov chain: its start, its warm-up, and the draws it has kept."""
+"""The Markov chains: their starts, their warm-up, and the draws they have kept."""
 
 import numpy as np
 from numpy.random import Generator
 from scipy.optimize import isotonic_regression
 
-from ratecheck.arrays import Floats, Integers
+from ratecheck.arrays import Floats
 from ratecheck.models.monotone.atoms import Atoms, Target
-from ratecheck.models.monotone.sweep import first_atoms, run_chain
+from ratecheck.models.monotone.hyperparameters import Hyperpriors
+from ratecheck.models.monotone.sweep import Records, first_atoms, run_chain
 
 WARM_UP_STAGES = 4
 WARM_UP_DRAWS = 20  # in each stage
@@ -15,27 +16,43 @@ WARM_UP_DRAWS = 20  # in each stage
 class Chain:
     """A chain that starts from a histogram of `pieces` bins and warms itself up."""
 
-    def __init__(self, target: Target, pieces: int, rng: Generator) -> None:
-        self.target, self.rng = target, rng
+    def __init__(self, target: Target, priors: Hyperpriors, pieces: int, rng: Generator) -> None:
+        self.target, self.priors, self.rng = target, priors, rng
         self.atoms = _histogram(target, pieces)
-        self.kept: list[tuple[Floats, Integers, Integers]] = []
+        self.kept: list[tuple[Floats, Records]] = []
         self.rounds = _rounds(max(pieces, target.counts[-1] ** (1 / 3) / 2))
-        for _ in range(WARM_UP_STAGES):
+        for _ in range(WARM_UP_STAGES * (2 if priors.mass[0] else 1)):
             self.extend(WARM_UP_DRAWS)
-            *_, clusters = self.kept.pop()
-            self.rounds = _rounds(clusters[WARM_UP_DRAWS // 2 :].mean())
+            self.rounds = _rounds(self.kept.pop()[1]["clusters"][WARM_UP_DRAWS // 2 :].mean())
 
     def extend(self, draws: int) -> None:
-        self.atoms, steps, sizes, clusters = run_chain(
-            self.atoms, self.target, self.rounds, draws, self.rng
+        self.atoms, (base, mass, tilt), steps, records = run_chain(
+            self.atoms, self.target, self.priors, self.rounds, draws, self.rng
         )
-        self.kept.append((steps, sizes, clusters))
+        self.target = self.target._replace(base=base, mass=mass, tilt=tilt)
+        self.kept.append((steps, records))
 
 
-def dispersed_chains(target: Target, count: int, rng: Generator) -> list[Chain]:
-    """Chains that start from one step up to several times as many as a smooth truth needs."""
-    most = 3 * target.counts[-1] ** (1 / 3)
-    return [Chain(target, round(pieces), rng) for pieces in np.geomspace(most, 1, count)]
+def dispersed_chains(
+    target: Target, priors: Hyperpriors, count: int, rng: Generator
+) -> list[Chain]:
+    """Chains that start from one step up to several times as many as a smooth truth needs.
+
+    A random mass starts as far apart.
+    """
+    chains = []
+    for pieces in np.geomspace(3 * target.counts[-1] ** (1 / 3), 1, count):
+        start = target._replace(mass=float(pieces) / 3) if priors.mass[0] else target
+        chains.append(Chain(start, priors, round(pieces), rng))
+    return chains
+
+
+def joined(chains: list[Chain]) -> tuple[Floats, Records]:
+    """All draws' steps, chain after chain, and their records shaped (chains, draws)."""
+    steps, records = map(
+        np.concatenate, zip(*(block for chain in chains for block in chain.kept), strict=True)
+    )
+    return steps, records.reshape(len(chains), -1)
 
 
 def _rounds(clusters: float) -> int:
@@ -46,8 +63,10 @@ def _rounds(clusters: float) -> int:
 def _histogram(target: Target, pieces: int) -> Atoms:
     """The decreasing histogram on bins that hold equally many distinct values."""
     gaps = np.unique(np.ceil(np.linspace(0, len(target.counts) - 1, pieces + 1)[1:]).astype(int))
-    widths = np.diff((target.edges[gaps] + target.edges[gaps + 1]) / 2, prepend=0)
-    counts = np.diff(target.counts[gaps], prepend=0)
-    heights = isotonic_regression(counts / widths, weights=widths, increasing=False).x
-    jumps = -np.diff(heights, append=0)
-    return first_atoms(target, gaps[jumps > 0] + 0.5, jumps[jumps > 0])
+    atoms = first_atoms(target, gaps + 0.5)
+    widths = np.diff(atoms["cost"], prepend=0)
+    heights = isotonic_regression(
+        np.diff(atoms["count"], prepend=0) / widths, weights=widths, increasing=False
+    ).x
+    atoms["jump"] = -np.diff(heights, append=0)
+    return atoms[atoms["jump"] > 0]

@@ -82,6 +82,8 @@ def birth_or_death(stairs: Staircase, size: int, target: Target, rng: Generator)
     """
     steps, proposal = stairs.steps, stairs.proposal
     log_range = math.log1p(target.counts[-1] / stairs.threshold)
+    if rng.random() < 0.5:  # the data rule out most of that range, so often keep to its low end
+        log_range = min(log_range, 2.0)
     uses_left = rng.random() < 0.5
 
     if rng.random() < 0.5:
@@ -102,7 +104,7 @@ def birth_or_death(stairs: Staircase, size: int, target: Target, rng: Generator)
 
     k = 1 + _below(size, rng)
     jump = steps[k].level - steps[k + 1].level
-    too_heavy = jump * steps[k].position > stairs.threshold + target.counts[-1]
+    too_heavy = jump * steps[k].position > stairs.threshold * math.exp(log_range)
     if size == 0 or too_heavy or (k == size and not uses_left):
         return size
     proposal[1] = steps[k + 1]
@@ -115,14 +117,14 @@ def birth_or_death(stairs: Staircase, size: int, target: Target, rng: Generator)
 @kernel
 def _level_fit(left: Atom, right: Atom, frozen: Atoms) -> tuple[float, float]:
     """The mean and deviation of a normal approximation to the likelihood of a piece's level."""
-    f, position, background = left.next_frozen, left.position, 0.0
+    f, cost, background = left.next_frozen, left.cost, 0.0
     while frozen[f].rank < right.rank:
-        background += frozen[f].level * (frozen[f].position - position)
-        position = frozen[f].position
+        background += frozen[f].level * (frozen[f].cost - cost)
+        cost = frozen[f].cost
         f += 1
-    background += frozen[f].level * (right.position - position)
+    background += frozen[f].level * (right.cost - cost)
     right.next_frozen = f
-    count, width = right.count - left.count + 1, right.position - left.position
+    count, width = right.count - left.count + 1, right.cost - left.cost
     return (count - background) / width, math.sqrt(count) / width
 
 

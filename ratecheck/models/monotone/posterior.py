@@ -19,15 +19,15 @@ JUST_BELOW = 1 - 1e-12
 
 @dataclass(kw_only=True, repr=False)
 class MonotonePosterior(Posterior):
-    """`trace` has "clusters" and, for a Poisson process, the intensity's "total_mass"."""
+    """`trace` has "clusters", an intensity's "total_mass", and "mass" and "gamma" if sampled."""
 
     steps: Steps  # of the densities, chain after chain
     upper: float
-    gamma: float  # as given, or as estimated
+    gamma: float = 0.0  # as given or as estimated; under a prior on gamma, its mean
 
     def density(self, grid: ArrayLike) -> Floats:
         points = grid_points(grid)
-        points = np.where(points == self.upper, self.upper * JUST_BELOW, points)
+        points = np.where(points <= self.upper, points.clip(max=self.upper * JUST_BELOW), points)
         return self.steps.at(points).reshape(*self.trace["clusters"].shape, len(points))
 
     def intensity(self, grid: ArrayLike) -> Floats:
@@ -39,10 +39,8 @@ class MonotonePosterior(Posterior):
     def curve(self, grid: ArrayLike) -> Floats:
         return self.density(grid) * self._masses()[..., None]
 
-    def distance(self, truth: Truth, metric: Metric | str) -> Floats:
-        metric, masses = Metric.parse(str(metric)), self._masses()
-        if metric.kind == "pointwise":
-            return np.abs(self.curve(metric.points) - truth.density(metric.points))[..., 0]
+    def _distance(self, truth: Truth, metric: Metric) -> Floats:
+        masses = self._masses()
         steps = self.steps.scaled(masses.ravel())
         if metric.kind == "l1":
             distances = steps.l1(truth.table)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from ratecheck.arrays import Floats
 from ratecheck.models.compiled import allocating_kernel, kernel
-from ratecheck.models.monotone.atoms import ATOM, Atom, Atoms, Target
+from ratecheck.models.monotone.atoms import ATOM, Atom, Atoms, Target, cost_at, total_weight
 
 MOST_PIECES = 3  # that one edit puts in place
 
@@ -28,11 +29,14 @@ class Staircase(NamedTuple):
     frozen: Atoms
     proposal: Atoms  # the pieces of an edit, numbered from 1, after a copy of their left end
     threshold: float
+    total: Floats  # one number: the weight of all atoms
+    pseudo: float  # these two are the target's
+    dirichlet: float
 
 
 @kernel
-def _end_post(post: Atom, rank: float, position: float, count: float) -> None:
-    post.rank, post.position, post.count = rank, position, count
+def _end_post(post: Atom, rank: float, position: float, count: float, cost: float) -> None:
+    post.rank, post.position, post.count, post.cost = rank, position, count, cost
     post.log_prior = post.jump = post.level = post.log_likelihood = 0.0
     post.next_frozen = 0
 
@@ -50,15 +54,20 @@ def freeze(atoms: Atoms, target: Target, threshold: float, room: int) -> tuple[S
         else:
             frozen[light] = atom
             light += 1
-    _end_post(steps[0], 0.0, 0.0, 0.0)
-    _end_post(steps[size + 1], len(target.counts), 1.0, target.counts[-1])
+    _end_post(steps[0], 0.0, 0.0, 0.0, 0.0)
+    gaps = len(target.counts)
+    _end_post(steps[size + 1], gaps, 1.0, target.counts[-1], cost_at(target, gaps - 1, 1.0))
     frozen[light] = steps[size + 1]
     sum_jumps(frozen[: light + 1])
     sum_jumps(steps[1 : size + 2])
     for k in range(1, size + 2):
         _score_piece(steps[k - 1], steps[k], frozen)
     proposal = np.empty(MOST_PIECES + 1, ATOM)
-    return Staircase(steps, frozen[: light + 1], proposal, threshold), size
+    total = np.empty(1)
+    total[0] = total_weight(atoms)
+    return Staircase(
+        steps, frozen[: light + 1], proposal, threshold, total, target.pseudo, target.dirichlet
+    ), size
 
 
 @allocating_kernel
@@ -97,7 +106,7 @@ def sum_jumps(atoms: Atoms) -> None:
 @kernel
 def _score_piece(left: Atom, right: Atom, frozen: Atoms) -> None:
     """Set the log-likelihood of the piece from left to right, on top of the background."""
-    total = -right.level * (right.position - left.position)
+    total = -right.level * (right.cost - left.cost)
     counted, f = left.count, left.next_frozen
     while True:
         count = min(frozen[f].count, right.count)
@@ -108,6 +117,32 @@ def _score_piece(left: Atom, right: Atom, frozen: Atoms) -> None:
             break
         f += 1
     right.log_likelihood, right.next_frozen = total, f
+
+
+@kernel
+def _area(steps: Atoms) -> float:
+    area = 0.0
+    for k in range(1, len(steps)):
+        area += steps[k].level * (steps[k].position - steps[k - 1].position)
+    return area
+
+
+@kernel
+def _finite_mixture_terms(stairs: Staircase, size: int, start: int, old: int, new: int) -> float:
+    """The change in the log of prod theta^d times Gamma(K d) / Gamma(K d + n)."""
+    d, n, positions = stairs.dirichlet, stairs.frozen[-1].count, 1.0
+    for k in range(1, new):
+        positions *= stairs.proposal[k].position
+    for k in range(1, old):
+        positions /= stairs.steps[start + k].position
+    before = d * (size + len(stairs.frozen) - 1)
+    after = before + d * (new - old)
+    if after == 0:
+        return -math.inf
+    sizes = (
+        math.lgamma(after) - math.lgamma(after + n) - math.lgamma(before) + math.lgamma(before + n)
+    )
+    return d * math.log(positions) + sizes
 
 
 @kernel
@@ -133,7 +168,13 @@ def replace(
         jumps /= jump
     for k in range(start + first, end + 1 - last):
         jumps *= steps[k].level - steps[k + 1].level
-    log_ratio += math.log(jumps)
+    log_ratio += (1 - stairs.dirichlet) * math.log(jumps)
+    if stairs.dirichlet:
+        log_ratio += _finite_mixture_terms(stairs, size, start, old, new)
+    total = stairs.total[0]
+    if stairs.pseudo:
+        total += _area(proposal[: new + 1]) - _area(steps[start : end + 1])
+        log_ratio += stairs.pseudo * math.log(total / stairs.total[0])
 
     for k in range(1, new + 1):
         _score_piece(proposal[k - 1], proposal[k], stairs.frozen)
@@ -143,6 +184,7 @@ def replace(
     if not -rng.standard_exponential() < log_ratio:
         return size
 
+    stairs.total[0] = total
     if new > old:
         for k in range(size + 1, end, -1):
             steps[k + 1] = steps[k]

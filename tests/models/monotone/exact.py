@@ -21,6 +21,8 @@ SHARE_WEIGHTS = (np.diff(_PANELS)[:, None] * _WEIGHTS / 2).ravel()
 
 
 def log_base(theta, model):
+    if model.base == "power":
+        return stats.powerlaw.logpdf(theta, model.shape, scale=model.upper)
     law = stats.gamma(model.shape, scale=1 / model.gamma)
     if model.base == "truncated-gamma":
         return law.logpdf(theta) - law.logcdf(model.upper)

@@ -36,7 +36,7 @@ def test_psi_is_half_the_base_measures_mean(family, shape, gamma):
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=200), st.floats(0.001, 0.999))
 def test_rank_and_position_are_inverse(values, position):
     data, atom = np.array(values) / 31, np.zeros(1, ATOM)[0]
-    target = make_target(data, base_measure(False, 2, 3.0), 1.0)
+    target = make_target(data, base_measure(False, 2, 3.0))
     place_at_rank(atom, target, rank_of(target, position))
     assert atom["position"] == pytest.approx(position, rel=1e-5)
     assert atom["count"] == np.sum(data <= position)
@@ -120,7 +120,7 @@ def test_bad_data_are_refused_by_name(x, cause):
     [
         ({"upper": np.inf}, "upper"),
         ({"upper": True}, "upper"),
-        ({"upper": 8, "shape": 1}, "shape"),
+        ({"upper": 8, "shape": 0.5}, "shape"),
         ({"upper": 8, "gama": 1}, "did you mean 'gamma'"),
         ({}, "upper is missing"),
     ],

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ratecheck.models import MonotoneDP
-from ratecheck.models.monotone import model as model_module
+from ratecheck.models.monotone import family
 from tests.models.monotone import exact
 from tests.monte_carlo import Z_LIMIT, calibration_p, moment_scores
 
@@ -86,8 +86,8 @@ PLANTED = {
 
 @pytest.mark.parametrize("error", PLANTED)
 def test_a_planted_error_is_caught(error, monkeypatch):
-    make_target = model_module.make_target
-    monkeypatch.setattr(model_module, "make_target", lambda *a: PLANTED[error](make_target(*a)))
+    make_target = family.make_target
+    monkeypatch.setattr(family, "make_target", lambda *a: PLANTED[error](make_target(*a)))
     assert any(largest_score_against_reference(name) > Z_LIMIT for name in CASES)
 
 

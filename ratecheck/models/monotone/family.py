@@ -1,0 +1,178 @@
+"""What the priors on decreasing functions share: the base measure, the data, and the sampler."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+
+from ratecheck import theorems
+from ratecheck.arrays import Floats, observations, refuse
+from ratecheck.errors import InputError
+from ratecheck.metrics import Metric
+from ratecheck.models.base import Model, Watch, density_at_quantiles
+from ratecheck.models.compiled import is_cached
+from ratecheck.models.monotone.atoms import Target, make_target
+from ratecheck.models.monotone.base_measure import base_measure
+from ratecheck.models.monotone.chain import Chain, dispersed_chains, joined
+from ratecheck.models.monotone.empirical_bayes import NO_SOLUTION, estimate_rate
+from ratecheck.models.monotone.hyperparameters import Hyperpriors
+from ratecheck.models.monotone.posterior import JUST_BELOW, MonotonePosterior
+from ratecheck.models.monotone.steps import Steps
+from ratecheck.models.monotone.sweep import run_chain
+from ratecheck.models.sampling import CHAINS, Length, as_generator, sample, warn_unless_converged
+from ratecheck.rates import Rate
+from ratecheck.settings import AnyCase, Number, Positive
+from ratecheck.truths import Truth
+
+
+class UniformMixture(Model):
+    """A mixture of uniforms on [0, upper].
+
+    base: the atoms' law. "truncated-gamma" is the first family of (4.7), "transformed-gamma" the
+        second, and "power" is Salomond's theta^t with t = shape - 1.
+    shape, gamma: a and gamma of (4.7). Left out, gamma is the estimate (4.9).
+    """
+
+    sampler_version: ClassVar[int] = 1
+
+    upper: Positive
+    shape: Annotated[Number, Field(ge=1, le=100)] = 2.0
+    gamma: Positive | None = None
+    base: Annotated[Literal["transformed-gamma", "truncated-gamma", "power"], AnyCase] = (
+        "transformed-gamma"
+    )
+
+    @model_validator(mode="after")
+    def _usable_gamma(self) -> "UniformMixture":
+        if self.gamma and self.base == "power":
+            raise InputError("the power base measure has no gamma")
+        if self.gamma and not 1e-9 <= self.gamma * self.upper <= 1e15:
+            raise InputError("gamma * upper must lie between 1e-09 and 1e+15")
+        return self
+
+    @abstractmethod
+    def _prior(self, target: Target) -> tuple[Target, Hyperpriors]:
+        """`target`, which has the data and the base measure, with the rest of the prior."""
+
+    def fit(
+        self, x: ArrayLike, *, rng: Any = None, chains: int = CHAINS, draws: int | None = None
+    ) -> MonotonePosterior:
+        """The posterior given a sample x.
+
+        `draws` counts kept draws a chain; left out, the chains run until they pass their diagnostics.
+        """
+        data, length = self._checked(x), Length(chains=chains, draws=draws)
+        posterior = self._sample(data, None, as_generator(rng), length, density_at_quantiles(data))
+        if draws is None:
+            warn_unless_converged(posterior)
+        return posterior
+
+    def simulate_and_fit(
+        self, truth: Truth, n: int, rng: Generator, watch: Watch
+    ) -> MonotonePosterior:
+        return self._sample(self._checked(truth.sample(n, rng)), None, rng, Length(), watch)
+
+    def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
+        low, high = truth.breaks[0], truth.breaks[-1]
+        if low < 0 or high > self.upper:
+            raise InputError(
+                f"the truth {truth.label} gives data in [{low:g}, {high:g}], "
+                f"outside the model's [0, upper] = [0, {self.upper:g}]"
+            )
+        for metric in metrics:
+            if not all(0 <= point <= self.upper for point in metric.points):
+                raise InputError(f"the metric {metric} looks outside [0, {self.upper:g}]")
+
+    def salomond_conditions(self) -> dict[str, bool]:
+        """Each of (3a) to (3c) that applies to this prior, and whether it is met."""
+        return {"the base density is at most theta^t near 0 for some t > 1, (3a)": self.shape > 2}
+
+    def theorem(self, truth: Truth, metric: Metric) -> Rate:
+        conditions = self.salomond_conditions() | {"the truth is decreasing": truth.decreasing}
+        if metric.points == (0,):
+            slope_at_zero = {
+                "the truth's slope at 0 is negative": bool(np.diff(truth.table.heights[:2]) < 0)
+            }
+            return theorems.salomond_2(conditions | slope_at_zero)
+        return theorems.restricted(theorems.salomond_1(conditions), metric, ("l1", "hellinger"))
+
+    def is_compiled(self) -> bool:
+        return is_cached(run_chain)
+
+    def compile(self) -> None:
+        self._sample(
+            np.array([self.upper / 4]),
+            None,
+            as_generator(0),
+            Length(chains=1, draws=1),
+            lambda fit: {},
+        )
+
+    def _checked(self, x: ArrayLike) -> Floats:
+        data = observations(x)
+        outside = (data < 0) | (data > self.upper)
+        refuse(outside, data, "x", f"the data must lie in [0, upper] = [0, {self.upper:.15g}]")
+        zeros = np.count_nonzero(data == 0)
+        if zeros >= self.shape or zeros == len(data):
+            raise InputError(
+                f"{zeros:,} of the {len(data):,} values are exactly zero. The posterior needs a "
+                f"positive value, and is improper with `shape` ({self.shape:g}) or more zeros; if "
+                "they were rounded down, put them at half the rounding step"
+            )
+        return data
+
+    def _observed(
+        self, target: Target, priors: Hyperpriors, exposure: Any
+    ) -> tuple[Target, Hyperpriors]:
+        """The target under this exposure. A density has none."""
+        return target, priors
+
+    def _total_mass(
+        self, totals: Floats, events: int, exposure: Any, rng: Generator
+    ) -> dict[str, Floats]:
+        """The trace of an intensity's integral, given that of the sampler's total weight."""
+        return {}
+
+    def _sample(
+        self, data: Floats, exposure: Any, rng: Generator, length: Length, watch: Watch
+    ) -> MonotonePosterior:
+        unit_data = np.minimum(data / self.upper, JUST_BELOW)
+        truncated, rate, solvable = (
+            self.base != "transformed-gamma",
+            (self.gamma or 0) * self.upper,
+            True,
+        )
+        if not self.gamma and self.base != "power":
+            rate, solvable = estimate_rate(truncated, self.shape, unit_data.mean(), len(data))
+        target, priors = self._prior(
+            make_target(unit_data, base_measure(truncated, self.shape, rate))
+        )
+        target, priors = self._observed(target, priors, exposure)
+        chains: list[Chain] = dispersed_chains(target, priors, length.chains, rng)
+        sampled = [name for name in ("mass", "gamma") if getattr(priors, name)[0]]
+
+        def extend(draws: int) -> MonotonePosterior:
+            for chain in chains:
+                chain.extend(draws)
+            steps, records = joined(chains)
+            hyper = {"mass": records["mass"], "gamma": records["rate"] / self.upper}
+            trace = {"clusters": records["clusters"], **{name: hyper[name] for name in sampled}}
+            return MonotonePosterior(
+                trace=trace | self._total_mass(records["total"], len(data), exposure, rng),
+                notes=() if solvable else (NO_SOLUTION,),
+                steps=Steps(
+                    steps[:, 0] * self.upper, steps[:, 1] / self.upper, records["size"].ravel()
+                ),
+                upper=self.upper,
+                gamma=self.gamma or rate / self.upper,
+            )
+
+        return sample(
+            extend,
+            length.draws,
+            lambda fit: {**watch(fit), **{name: fit.trace[name] for name in sampled}},
+        )

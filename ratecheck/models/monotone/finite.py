@@ -1,0 +1,36 @@
+"""The finite mixture of uniforms, Salomond's Type 2 prior."""
+
+import math
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from ratecheck.models.monotone.atoms import Target
+from ratecheck.models.monotone.family import UniformMixture
+from ratecheck.models.monotone.hyperparameters import Hyperpriors
+from ratecheck.settings import Number, Positive
+
+
+class MonotoneFinite(UniformMixture):
+    """Finite mixture of uniforms with a random number of atoms, for a decreasing density.
+
+    components: K is Poisson with this mean, given that it is at least 1.
+    dirichlet: the weights are Dirichlet with all parameters equal to this.
+    """
+
+    name: ClassVar[str] = "monotone-finite"
+
+    components: Annotated[Positive, Field(le=1000)] = 5.0
+    dirichlet: Annotated[Number, Field(ge=1, le=100)] = 1.0
+
+    def salomond_conditions(self) -> dict[str, bool]:
+        return super().salomond_conditions() | {
+            # log Q(K) = K log(components) - log K! + constant, and log K! / (K log K) tends to 1.
+            "log Q(K) is of the order -K log K, (3b)": True,
+            # The density is Gamma(K d) / Gamma(d)^K prod p^(d - 1): take c = 1 / Gamma(d), a = d.
+            "the weights' density is at least K^-K c^K prod p^a, (3c)": True,
+        }
+
+    def _prior(self, target: Target) -> tuple[Target, Hyperpriors]:
+        mass = self.components / math.gamma(self.dirichlet)
+        return target._replace(mass=mass, dirichlet=self.dirichlet), Hyperpriors()

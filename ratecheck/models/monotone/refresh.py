@@ -1,0 +1,75 @@
+"""The Gibbs step: share out the observations by counts alone, then redraw weights and empty atoms."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from ratecheck.models.compiled import allocating_kernel, kernel
+from ratecheck.models.monotone.atoms import (
+    ATOM,
+    SMALLEST_WEIGHT,
+    Atoms,
+    Target,
+    place_at_rank,
+    rank_of,
+    total_weight,
+)
+from ratecheck.models.monotone.base_measure import draw
+from ratecheck.models.monotone.staircase import merge, sum_jumps
+
+LARGEST_EMPTY_COST = 30.0  # the prior expects 3e-15 * A empty atoms that cost more
+
+
+@kernel
+def log_uniform(low: float, high: float, rng: Generator) -> float:
+    return low * math.exp(rng.random() * math.log(high / low))
+
+
+@allocating_kernel
+def prior_atoms(target: Target, mass: float, heaviest: float, empty: bool, rng: Generator) -> Atoms:
+    """A Poisson process of intensity mass * g(theta) / w, times exp(-s cost) if they are `empty`."""
+    count = rng.poisson(mass * math.log(heaviest / SMALLEST_WEIGHT))
+    ranks, atoms, kept = np.empty(count), np.empty(count, ATOM), 0
+    for k in range(count):
+        ranks[k] = rank_of(target, draw(target.base, rng))
+    ranks.sort()
+    for rank in ranks:
+        atom = atoms[kept]
+        place_at_rank(atom, target, rank)
+        atom.jump = log_uniform(SMALLEST_WEIGHT, heaviest, rng) / atom.position
+        kept += not empty or atom.jump * atom.cost < rng.standard_exponential()
+    return atoms[:kept]
+
+
+@allocating_kernel
+def refresh(atoms: Atoms, target: Target, rng: Generator) -> tuple[Atoms, int]:
+    """Returns the new atoms, and how many of them hold observations.
+
+    Going up, atom k takes each waiting observation below it with probability jump / level.
+    """
+    sum_jumps(atoms)
+    taken, kept, occupied = 0.0, 0, 0
+    pseudo_left, weight_left = int(target.pseudo), total_weight(atoms)
+    for k, atom in enumerate(atoms):
+        count = rng.binomial(int(atom.count - taken), min(atom.jump / atom.level, 1.0))
+        taken, occupied = taken + count, occupied + (count > 0)
+        if pseudo_left:
+            weight = atom.jump * atom.position
+            share = weight / max(weight_left, weight) if k + 1 < len(atoms) else 1.0
+            extra = rng.binomial(pseudo_left, share)
+            count, pseudo_left, weight_left = (
+                count + extra,
+                pseudo_left - extra,
+                weight_left - weight,
+            )
+        if count + target.dirichlet > 0:
+            atom.jump = 0.0
+            while atom.jump * atom.position < SMALLEST_WEIGHT:
+                atom.jump = rng.standard_gamma(count + target.dirichlet) / atom.cost
+            atoms[kept] = atom
+            kept += 1
+    if target.dirichlet:  # a finite mixture keeps its empty atoms
+        return atoms, occupied
+    empty = prior_atoms(target, target.mass, LARGEST_EMPTY_COST / target.tilt, True, rng)
+    return merge(atoms[:kept], empty), occupied

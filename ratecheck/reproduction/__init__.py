@@ -1,0 +1,1 @@
+"""Section 4.3 of Donnet et al., recomputed: Tables 1 and 2, and Figures 1 to 3."""

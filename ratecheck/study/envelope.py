@@ -1,0 +1,32 @@
+"""The worst of several trials on the same data, for claims that hold uniformly over a setting."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import cast
+
+import numpy as np
+from numpy.random import Generator
+
+from ratecheck.diagnostics import worst
+from ratecheck.trials import KEPT_DRAWS, Measurement, Trial
+
+
+def worst_of(trials: Sequence[Trial], n: int, rng: Generator) -> Measurement:
+    """Draws whose mass outside any radius is the largest that any of the posteriors has there.
+
+    They are the largest quantiles. Their mean tail mass is E[sup over the trials], which bounds
+    the sup of the expectations that a theorem states.
+    """
+    each = [cast(Measurement, trial(n, deepcopy(rng))) for trial in trials]
+    shares = (np.arange(KEPT_DRAWS) + 0.5) / KEPT_DRAWS
+    names = list(each[0].distances)
+    quantiles = {
+        name: np.array([np.quantile(np.asarray(one.distances[name]), shares) for one in each])
+        for name in names
+    }
+    return Measurement(
+        {name: quantiles[name].max(axis=0) for name in names},
+        {name: worst(one.diagnostics[name] for one in each) for name in each[0].diagnostics},
+        tuple(dict.fromkeys(note for one in each for note in one.notes)),
+        each[quantiles[names[0]].mean(axis=1).argmax()].band,
+    )
