@@ -7,11 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ratecheck.api import check_conditions as check_conditions
     from ratecheck.api import check_rate as check_rate
     from ratecheck.api import fit_rate as fit_rate
+    from ratecheck.commands.studies import run_study as run_study
     from ratecheck.errors import InputError as InputError
     from ratecheck.rates import Rate as Rate
+    from ratecheck.tables.slopes import fit_table as fit_table
     from ratecheck.testing import assert_rate as assert_rate
+    from ratecheck.trials import replay as replay
+    from ratecheck.verdict.comparison import compare as compare
     from ratecheck.verdict.result import RateResult as RateResult
 
 __version__ = "0.1.0"
@@ -22,13 +27,18 @@ _HOMES = {
     "RateResult": "verdict.result",
     "assert_rate": "testing",
     "check_rate": "api",
+    "check_conditions": "api",
+    "compare": "verdict.comparison",
     "fit_rate": "api",
+    "fit_table": "tables.slopes",
+    "replay": "trials",
+    "run_study": "commands.studies",
 }
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("models", "truths"):
+    if name in ("models", "processes", "theorems", "transformations", "truths"):
         return import_module(f"ratecheck.{name}")
     if name in _HOMES:
         return getattr(import_module(f"ratecheck.{_HOMES[name]}"), name)

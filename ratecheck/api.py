@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ratecheck.arrays import column, refuse
+from ratecheck.conditions.evidence import Condition
+from ratecheck.conditions.general import theorem_1
 from ratecheck.errors import InputError, unknown
 from ratecheck.rates import RateLike, as_rate
 from ratecheck.study.design import Design
 from ratecheck.study.runner import Task, run_tasks
+from ratecheck.study.workers import Workers, open_workers
 from ratecheck.trials import UNNAMED, Fit, Trial
 from ratecheck.verdict.claim import Criteria
 from ratecheck.verdict.judge import judge, judge_fits
@@ -27,17 +30,20 @@ def check_rate(
     *,
     metric: str | None = None,
     jobs: int = 1,
+    client: Any = None,
     **criteria: Any,
 ) -> RateResult:
     """Run `trial(n, rng)` `replicates` times at each size, and judge the claimed `rate`.
 
     The trial simulates, fits, and returns the distance to the truth: a number, or posterior draws
     shaped (draws,) or (chains, draws). If it returns a dictionary of them, `metric` picks one.
-    `jobs` is the number of processes, or -1 for every core; it does not change the result.
-    `criteria` are `tolerance`, `min_size`, `quantile` and `J`, as in a study file.
+    `jobs` is the number of processes, or -1 for every core, and `client` a Dask client to use
+    in their place. Neither changes the result.
+    `criteria` are `tolerance`, `min_size`, `quantile`, `log_of_mean` and `J`, as in a study file.
     """
     checker = Checker(trial, sizes, replicates, seed, rate, criteria)
-    checker.run_up_to(checker.design.replicates, jobs)
+    with open_workers(jobs, client) as workers:
+        checker.run_up_to(checker.design.replicates, workers)
     return checker.result(metric)
 
 
@@ -64,6 +70,17 @@ def fit_rate(
     return judge(replicates, None if rate is None else as_rate(rate, replicates.sizes), judged_by)
 
 
+def check_conditions(
+    family: Any, sizes: Iterable[int], rate: RateLike, seed: int = 0
+) -> list[Condition]:
+    """Check the conditions of Theorem 1 for a `conditions.general.Family`."""
+    design = Design(sizes=tuple(sizes), seed=seed)
+    Criteria().require_sizes(design.sizes)
+    return list(
+        theorem_1(family, as_rate(rate, design.sizes), design.sizes, np.random.default_rng(seed))
+    )
+
+
 class Checker:
     """A trial, a claim about it, and the fits made so far. All input is checked before any fit."""
 
@@ -84,14 +101,14 @@ class Checker:
         self.rate = None if rate is None else as_rate(rate, design.sizes)
         self.fits: list[Fit] = []
 
-    def run_up_to(self, replicates: int, jobs: int) -> None:
+    def run_up_to(self, replicates: int, workers: Workers | None) -> None:
         sizes = self.design.sizes
         tasks = (
             Task("", self.trial, self.design.seed, n, replicate)
             for replicate in range(len(self.fits) // len(sizes), replicates)
             for n in sizes
         )
-        fits = [*self.fits, *(fit for _, fit in run_tasks(tasks, jobs))]
+        fits = [*self.fits, *(fit for finished in run_tasks(tasks, workers) for _, fit in finished)]
         self.fits = sorted(fits, key=lambda fit: (fit.n, fit.replicate))
 
     def result(self, metric: str | None, level: float = 0.95) -> RateResult:

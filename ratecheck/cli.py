@@ -3,17 +3,20 @@
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
-from cyclopts import App, CycloptsError
-from rich.console import Console
+from cyclopts import App, CycloptsError, Parameter
 
 from ratecheck import __version__
 from ratecheck.errors import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+Flag = Annotated[bool, Parameter(negative=())]
+Names = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False, json_list=False)]
 
 app = App(
     name="ratecheck",
@@ -26,14 +29,6 @@ app = App(
 )
 
 
-def _console(*, stderr: bool = False) -> Console:
-    """Users' text is printed as it is, never read as markup."""
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 160  # for logs and pipes
-    return Console(
-        width=width, stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True
-    )
-
-
 @app.command
 def run(
     study: str,
@@ -43,6 +38,8 @@ def run(
     jobs: int = -1,
     replicates: int | None = None,
     seed: int | None = None,
+    scheduler: str | None = None,
+    conditions: Flag = False,
 ) -> int:
     """Run or resume a study, print its verdicts and write its report.
 
@@ -58,36 +55,221 @@ def run(
         Replicates at each size, in place of the study's own number.
     seed
         A seed in place of the study's own.
+    scheduler
+        The address of a Dask scheduler to run on.
+    conditions
+        Check the theorem's conditions too.
     """
-    from ratecheck.study.catalog import find_study
-    from ratecheck.study.run import run_study
-    from ratecheck.study.spec import load_study
+    from ratecheck.commands.studies import run_study
+    from ratecheck.study.workers import connect
 
-    path = find_study(study)
-    given = {"replicates": replicates, "seed": seed}
-    loaded = load_study(path, {key: value for key, value in given.items() if value is not None})
-    folder = out or Path("ratecheck-results", path.stem + ("" if seed is None else f"-seed{seed}"))
-    run_study(loaded, folder, jobs, _console(stderr=True))
-    return report(folder)
+    with connect(scheduler) if scheduler else nullcontext() as client:
+        return run_study(
+            study,
+            out,
+            jobs=jobs,
+            client=client,
+            replicates=replicates,
+            seed=seed,
+            conditions=conditions,
+        ).exit_status
 
 
 @app.command
-def report(folder: Path, /) -> int:
-    """Rebuild the verdicts and the report from stored results.
+def report(folder: Path, /, *more: Path, out: Path | None = None) -> int:
+    """Rebuild a report from stored results. Several folders give one verification report.
 
     Parameters
     ----------
     folder
-        A folder written by `ratecheck run`.
+        A folder written by `ratecheck run` or `ratecheck reproduce`.
+    more
+        More such folders.
+    out
+        The folder for the verification report; by default ratecheck-results/verification.
     """
-    from ratecheck.report.files import write_report
-    from ratecheck.report.terminal import print_findings
-    from ratecheck.study.findings import load_findings
+    if more or out:
+        from ratecheck.commands.verification import combine
 
-    findings, console = load_findings(folder), _console()
-    print_findings(findings, console)
-    console.print(f"Report: {write_report(findings, folder)}")
-    return findings.exit_status
+        return combine([folder, *more], out or Path("ratecheck-results", "verification"))
+    from ratecheck.commands import studies
+
+    return studies.report(folder).exit_status
+
+
+@app.command
+def slope(
+    table: Path,
+    /,
+    *more: Path,
+    rate: str | None = None,
+    size: str | None = None,
+    distance: Names = (),
+    by: Names = (),
+    replicate: str | None = None,
+    min_size: float | None = None,
+    tolerance: float | None = None,
+    log_of_mean: Flag = False,
+    out: Path | None = None,
+    json: Flag = False,
+) -> int:
+    """Judge a rate on results that were made elsewhere.
+
+    Parameters
+    ----------
+    table
+        A text table, such as CSV, or a .npy file.
+    more
+        More tables, such as one for each method and n.
+    rate
+        The claim, such as "n^(-1/2)". Without it, the slope is only estimated.
+    size
+        The column of n. For a matrix with a row for each n: a file of sizes, or 100,200,400.
+    distance
+        The column of distances; it can be repeated.
+    by
+        A column whose values each make a check; it can be repeated.
+    replicate
+        The column that numbers the replicates.
+    min_size
+        The smallest n to judge from.
+    tolerance
+        How far the slope may exceed the predicted one.
+    log_of_mean
+        Regress the log of the mean over replicates, not the mean of their logs.
+    out
+        Write the full report into this folder.
+    json
+        Print the results as summary.json has them.
+    """
+    from ratecheck.commands import slope as command
+
+    criteria = {"min_size": min_size, "tolerance": tolerance, "log_of_mean": log_of_mean}
+    return command.slope([table, *more], rate, (size, distance, by, replicate), criteria, out, json)
+
+
+@app.command
+def fit(
+    model: str,
+    data: Path,
+    /,
+    *,
+    column: Names = (),
+    status: str | None = None,
+    lower: float | None = None,
+    upper: float | None = None,
+    noise: str | None = None,
+    exposure: float | None = None,
+    draws: int | None = None,
+    seed: int = 0,
+    out: Path | None = None,
+) -> int:
+    """Fit one posterior to your data: a plot with bands, diagnostics and draws.
+
+    Parameters
+    ----------
+    model
+        density, deconvolution, decreasing, poisson, censored, monotone-finite or polya-tree.
+    data
+        A text table, such as CSV, or a .npy file.
+    column
+        The data's column. If it is repeated, the data are the mean of those columns.
+    status
+        For censored times: the column that is 1 for an event and 0 if censored.
+    lower
+        Where the support, or the period of observation, starts.
+    upper
+        Where it ends.
+    noise
+        For deconvolution: normal:SD, laplace:SCALE or rounding:STEP.
+    exposure
+        For a Poisson process: how many units were watched, if not one.
+    draws
+        Draws a chain. By default, as many as the diagnostics ask for.
+    seed
+        The seed of the chains.
+    out
+        The folder for results.
+    """
+    from ratecheck.commands import fit as command
+
+    return command.fit(
+        model,
+        data,
+        command.Request(column, status, lower, upper, noise, exposure, seed, draws),
+        out,
+    )
+
+
+@app.command
+def plan(study: str, /, *, power: float = 0.9, seconds: float = 20, jobs: int = -1) -> int:
+    """Run a short pilot, then say what a decisive verdict needs.
+
+    Parameters
+    ----------
+    study
+        A TOML file, or the name of a shipped study.
+    power
+        The wanted probability of a decisive verdict.
+    seconds
+        About how long the pilot may take.
+    jobs
+        The number of processes that the study will have, or -1 for every core.
+    """
+    from ratecheck.commands import studies
+
+    studies.plan(study, power, seconds, jobs)
+    return 0
+
+
+@app.command
+def replay(
+    study: str, /, *, n: int, replicate: int, check: str | None = None, seed: int | None = None
+) -> int:
+    """Run one replicate alone, and show its distances or its traceback.
+
+    Parameters
+    ----------
+    study
+        A TOML file, or the name of a shipped study.
+    n
+        Its size.
+    replicate
+        Its number, from 0.
+    check
+        Its check's name, if the study has several.
+    seed
+        The seed that the run was given, if any.
+    """
+    from ratecheck.commands import studies
+
+    return studies.replay(study, n, replicate, check, seed)
+
+
+@app.command
+def verify(
+    *,
+    out: Path = Path("ratecheck-results"),
+    report: Path | None = None,
+    jobs: int = -1,
+    seeds: int = 1,
+) -> int:
+    """Run every shipped study and the reproduction, and build the verification report.
+
+    Parameters
+    ----------
+    out
+        The folder for the studies' results.
+    report
+        The folder for the verification report; by default, verification in that folder.
+    jobs
+        The number of processes, or -1 for every core.
+    seeds
+        Run the studies under this many seeds. A verdict that changes counts as inconclusive.
+    """
+    from ratecheck.commands import verification
+
+    return verification.verify(out, report or out / "verification", jobs, seeds)
 
 
 @app.command
@@ -111,34 +293,19 @@ def reproduce(
     seed
         The seed of the data and the chains.
     """
-    from rich.progress import track
+    from ratecheck.commands import verification
 
-    from ratecheck.reproduction.compute import CELLS, compute_cells
-    from ratecheck.reproduction.page import write_reproduction
-
-    cells = list(
-        track(
-            compute_cells(replicates, seed, jobs), "Fitting", CELLS, console=_console(stderr=True)
-        )
-    )
-    summary, console = write_reproduction(cells, seed, out), _console()
-    console.print(
-        "gamma* = " + ", ".join(f"{row['computed']:.4f}" for row in summary["gamma_star"])
-    )
-    apart = sum(cell.disagrees for cell in cells)
-    console.print(
-        f"{apart} of the {CELLS} errors in Table 2 lie far outside the spread over data sets."
-    )
-    console.print(f"Report: {out / 'report.html'}")
+    verification.reproduce(out, jobs, replicates, seed)
     return 0
 
 
 @app.command(name="list")
 def list_() -> int:
     """List the shipped studies, models, truths and metrics."""
+    from ratecheck.commands.console import console
     from ratecheck.report.terminal import print_catalog
 
-    print_catalog(_console())
+    print_catalog(console())
     return 0
 
 

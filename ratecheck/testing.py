@@ -6,6 +6,8 @@ from typing import Any
 from ratecheck.api import Checker
 from ratecheck.errors import InputError
 from ratecheck.rates import RateLike
+from ratecheck.recording import SESSION
+from ratecheck.study.workers import open_workers
 from ratecheck.trials import Trial
 from ratecheck.verdict.result import RateResult
 
@@ -34,21 +36,31 @@ def assert_rate(
     __tracebackhide__ = True
     if rate is None:
         raise InputError("assert_rate needs a rate")
+    seed = seed if SESSION.seed is None else SESSION.seed
     most = max_replicates if replicates is None else replicates
     checker = Checker(trial, sizes, most, seed, rate, criteria)
     looks = [checker.design.replicates]
     if replicates is None:
         looks[:0] = [FIRST_LOOK * 2**k for k in range(20) if FIRST_LOOK * 2**k < most]
 
-    for count in looks:
-        checker.run_up_to(count, jobs)
-        result = checker.result(metric, level=1 - 0.05 / len(looks))
-        unsure_if_sharp = sharp and result.verdict == "holds" and result.sharpness == "unknown"
-        if not (result.decision.more_replicates_help or unsure_if_sharp):
-            break
+    with open_workers(jobs) as workers:
+        for count in looks:
+            checker.run_up_to(count, workers)
+            result = checker.result(metric, level=1 - 0.05 / len(looks))
+            unsure_if_sharp = sharp and result.verdict == "holds" and result.sharpness == "unknown"
+            if not (result.decision.more_replicates_help or unsure_if_sharp):
+                break
+    if SESSION.results is not None:
+        SESSION.results.append(result)
 
+    replay = f"Replay with seed={seed}, or pytest --ratecheck-seed={seed}."
     if result.verdict != "holds":
-        raise AssertionError(f"{result!r}\nReplay with seed={seed}.")
+        capped = (
+            " Raise `max_replicates` to allow that."
+            if replicates is None and result.decision.more_replicates_help
+            else ""
+        )
+        raise AssertionError(f"{result!r}\n{replay}{capped}")
     if sharp and result.sharpness != "sharp":
-        raise AssertionError(f"not shown to be sharp. It {result!r}\nReplay with seed={seed}.")
+        raise AssertionError(f"the rate is not shown to be sharp. It {result!r}\n{replay}")
     return result

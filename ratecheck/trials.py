@@ -2,9 +2,11 @@
 
 import hashlib
 import random
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator, SeedSequence
@@ -66,33 +68,52 @@ class Fit:
     error: str | None = None
     notes: tuple[str, ...] = ()
     band: Band | None = None
+    retry: bool = False  # it failed for want of memory or time, so another run may succeed
 
 
 def replicate_rng(seed: int, n: int, replicate: int, stream: str = "") -> Generator:
     """The generator that one replicate gets. It depends on nothing but these four."""
-    stream_key = int.from_bytes(hashlib.sha256(stream.encode()).digest()[:4])
-    return np.random.default_rng(SeedSequence(seed, spawn_key=(stream_key, replicate, n)))
+    return np.random.default_rng(SeedSequence(seed, spawn_key=_key(n, replicate, stream)))
+
+
+def _key(n: int, replicate: int, stream: str) -> tuple[int, int, int]:
+    return int.from_bytes(hashlib.sha256(stream.encode()).digest()[:4]), replicate, n
+
+
+def replay(trial: Trial, n: int, replicate: int, seed: int = 0, stream: str = "") -> Any:
+    """Call the trial exactly as that replicate did, and let any error through."""
+    words = SeedSequence(seed, spawn_key=(*_key(n, replicate, stream), 1)).generate_state(4)
+    np.random.seed(words)  # noqa: NPY002 (for trials that ignore rng)
+    random.seed(words.tobytes())
+    return trial(n, replicate_rng(seed, n, replicate, stream))
 
 
 def run_trial(trial: Trial, seed: int, n: int, replicate: int, stream: str = "") -> Fit:
     """Run one replicate. A trial that raises gives a failed fit, so the others go on."""
-    rng = replicate_rng(seed, n, replicate, stream)
-    global_seed = np.random.PCG64(rng.bit_generator.seed_seq.spawn(1)[0]).random_raw(2)  # type: ignore[attr-defined]
-    np.random.seed(global_seed.view(np.uint32))  # noqa: NPY002 (for trials that ignore rng)
-    random.seed(global_seed.tobytes())
     try:
-        result = trial(n, rng)
-        if not isinstance(result, Measurement):
-            result = Measurement(result if isinstance(result, Mapping) else {UNNAMED: result})
+        result = as_measurement(replay(trial, n, replicate, seed, stream))
         band = result.band() if result.band and replicate == 0 else None
-    except Exception as error:
-        return Fit(n, replicate, error=f"{type(error).__name__}: {error}")
+    except (Exception, SystemExit) as error:
+        message = re.sub(
+            r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {error}"
+        )  # same on every run
+        return Fit(n, replicate, error=message[:2000], retry=isinstance(error, MemoryError))
+    return to_fit(result, n, replicate, band)
 
+
+def as_measurement(result: Any) -> Measurement:
+    if isinstance(result, Measurement):
+        return result
+    return Measurement(result if isinstance(result, Mapping) else {UNNAMED: result})
+
+
+def to_fit(result: Measurement, n: int, replicate: int, band: Band | None = None) -> Fit:
+    """Check and summarise what a trial returned."""
     distances, problem = {}, None
     for name, values in result.distances.items():
         draws = _checked(values, f"the trial's {name} at n = {n}, replicate {replicate},")
         if np.isfinite(draws).all():
-            distances[name] = _summarise(draws, result.diagnostics.get(name))
+            distances[str(name)] = _summarise(draws, result.diagnostics.get(name))
         else:
             problem = f"the {name} is {draws[~np.isfinite(draws)][0]}"
     return Fit(n, replicate, distances, problem, result.notes, band)
@@ -111,6 +132,8 @@ def global_generators_restored() -> Iterator[None]:
 
 def _checked(values: ArrayLike, what: str) -> Floats:
     try:
+        if {"chain", "draw"} <= set(getattr(values, "dims", ())):  # as ArviZ labels them
+            values = values.transpose("chain", "draw", ...)  # type: ignore[union-attr]
         draws = np.asarray(values)
     except ValueError:
         draws = np.asarray(None)

@@ -9,14 +9,16 @@ import ratecheck
 
 # A module may import only from its own line and those above it.
 LAYERS = [
-    "errors arrays settings",
+    "errors arrays settings recording",
     "formula rates theorems metrics truths diagnostics",
     "trials processes",
-    "models verdict",
+    "models verdict transformations",
+    "conditions",
     "study",
-    "report",
-    "reproduction",
-    "api testing cli __init__ __main__",
+    "report api",
+    "reproduction tables",
+    "commands",
+    "testing pytest_plugin cli __init__ __main__",
 ]
 
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ratecheck.arrays import Floats
 from ratecheck.diagnostics import Diagnostics, worst
 from ratecheck.errors import InputError
-from ratecheck.metrics import Metric
+from ratecheck.metrics import METRICS, Metric
 from ratecheck.rates import Rate
 from ratecheck.settings import Settings
 from ratecheck.trials import Band, Measurement, Trial
@@ -110,15 +110,18 @@ class Model(Settings):
 
     name: ClassVar[str]
     sampler_version: ClassVar[int]  # raised whenever a seed would give other draws
+    bytes_per_datum: ClassVar[int] = 90  # at a fit's peak
+    truth_type: ClassVar[type] = Truth
+    metric_kinds: ClassVar[tuple[str, ...]] = tuple(METRICS)
 
     @abstractmethod
-    def simulate_and_fit(self, truth: Truth, n: int, rng: Generator, watch: Watch) -> Posterior:
-        """Draw data of size n from the truth, and sample until `watch` has converged."""
+    def measure(self, truth: Any, metrics: Sequence[Metric], n: int, rng: Generator) -> Measurement:
+        """One replicate: simulate from the truth, fit, and measure the distances."""
 
-    def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
+    def check_design(self, truth: Any, metrics: Sequence[Metric]) -> None:
         """Refuse a truth or a metric that this model cannot be run with."""
 
-    def theorem(self, truth: Truth, metric: Metric) -> Rate:
+    def theorem(self, truth: Any, metric: Metric) -> Rate:
         """The rate that the papers give for this model, with the assumptions it does not meet."""
         raise InputError(f'the papers give no rate for {self.name}; state one, or rate = "none"')
 
@@ -129,27 +132,51 @@ class Model(Settings):
     def compile(self) -> None:
         """Compile any kernels into the disk cache, where worker processes find them."""
 
-    def trial(self, truth: Truth, metrics: Sequence[Metric | str] | str = "l1") -> Trial:
+    def trial(self, truth: Any, metrics: Sequence[Metric | str] | str | None = None) -> Trial:
         """The trial that simulates from `truth`, fits this model and measures `metrics`."""
-        names = [metrics] if isinstance(metrics, str) else metrics
-        parsed = [Metric.parse(str(metric)) for metric in names]
-        truth = as_truth(truth)
+        names = [metrics] if isinstance(metrics, str) else metrics or self.metric_kinds[:1]
+        truth, parsed = as_truth(truth), [Metric.parse(str(metric)) for metric in names]
+        if not isinstance(truth, self.truth_type):
+            raise InputError(f"the truth {truth.label} is not of a kind that {self.name} estimates")
+        for metric in parsed:
+            if metric.kind not in self.metric_kinds:
+                raise InputError(
+                    f"{self.name} has no metric {metric}; it has {', '.join(self.metric_kinds)}"
+                )
         self.check_design(truth, parsed)
-        return partial(_measure, self, truth, parsed)
+        return partial(self.measure, truth, parsed)
 
 
-def _measure(
-    model: Model, truth: Truth, metrics: Sequence[Metric], n: int, rng: Generator
-) -> Measurement:
-    by_draw = [str(replace(metric, of_median=False)) for metric in metrics]
-    posterior = model.simulate_and_fit(
-        truth, n, rng, lambda fit: {name: fit.distance(truth, name) for name in by_draw}
-    )
-    distances, diagnostics, found = {}, {}, posterior.diagnostics
-    hyperparameters = [found[name] for name in found if name not in by_draw]
-    for metric, name in zip(metrics, by_draw, strict=True):
-        draws = posterior.distance(truth, metric) if metric.of_median else posterior.watched[name]
-        distances[str(metric)] = draws if found else draws.ravel()  # exact draws are not chains
-        if found:
-            diagnostics[str(metric)] = worst([found[name], *hyperparameters])
-    return Measurement(distances, diagnostics, posterior.notes, partial(posterior.band, truth))
+class CurveModel(Model):
+    """A model whose fits are a `Posterior` for a density or an intensity."""
+
+    @abstractmethod
+    def simulate_and_fit(self, truth: Truth, n: int, rng: Generator, watch: Watch) -> Posterior:
+        """Draw data of size n from the truth, and sample until `watch` has converged."""
+
+    def measure(
+        self, truth: Truth, metrics: Sequence[Metric], n: int, rng: Generator
+    ) -> Measurement:
+        by_draw = [str(replace(metric, of_median=False)) for metric in metrics]
+
+        def watch(fit: Posterior) -> dict[str, Floats]:
+            return {name: fit.distance(truth, name) for name in by_draw}
+
+        posterior = self.simulate_and_fit(truth, n, rng, watch)
+        watched, found = posterior.watched or watch(posterior), posterior.diagnostics
+        hyperparameters = [found[name] for name in found if name not in by_draw]
+        distances, diagnostics = {}, {}
+        for metric, name in zip(metrics, by_draw, strict=True):
+            draws = posterior.distance(truth, metric) if metric.of_median else watched[name]
+            distances[str(metric)] = draws if found else draws.ravel()  # exact draws are not chains
+            if found:
+                diagnostics[str(metric)] = worst([found[name], *hyperparameters])
+        return Measurement(distances, diagnostics, posterior.notes, partial(posterior.band, truth))
+
+
+def require_support(truth: Truth, low: float, high: float) -> None:
+    if truth.breaks[0] < low or truth.breaks[-1] > high:
+        raise InputError(
+            f"the truth {truth.label} gives data in [{truth.breaks[0]:g}, {truth.breaks[-1]:g}], "
+            f"outside the model's [{low:g}, upper] = [{low:g}, {high:g}]"
+        )

@@ -1,5 +1,7 @@
 """The figures of a report. Each is drawn once, for the page, for PDF and for PNG."""
 
+import io
+import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ParamSpec
@@ -11,7 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
 from ratecheck.arrays import Floats
-from ratecheck.metrics import metric_label
+from ratecheck.conditions.evidence import Condition
+from ratecheck.metrics import METRICS, metric_label
 from ratecheck.report.wording import interval_text, number
 from ratecheck.trials import UNNAMED, Band, Fit
 from ratecheck.verdict.result import RateResult
@@ -45,6 +48,20 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
             return draw(*args, **kwargs)
 
     return in_style
+
+
+def encoded(figure: Figure, extension: str, dpi: int = 200) -> bytes:
+    """A figure as "pdf" or "png". The same figure gives the same bytes."""
+    content = io.BytesIO()
+    with mpl.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
+        figure.savefig(
+            content,
+            format=extension,
+            dpi=dpi,
+            metadata={"CreationDate": None} if extension == "pdf" else {},
+        )
+    return content.getvalue()
 
 
 def panels(count: int, width: float = 7.6, height: float = 2.9) -> tuple[Figure, list[Axes]]:
@@ -161,6 +178,31 @@ def band_figure(fits: Sequence[Fit]) -> Figure:
     return figure
 
 
+@styled
+def condition_figure(condition: Condition) -> Figure:
+    """The quantity that decides a condition."""
+    figure, (axes,) = panels(1, 3.6, 2.3)
+    x, y = np.array(condition.x), np.array(condition.y)
+    axes.plot(
+        x,
+        y,
+        "o-",
+        ms=3 * (len(x) < 20),
+        lw=1.2,
+        color=RED if condition.status == "contradicted" else BLUE,
+    )
+    if condition.low:
+        axes.fill_between(x, condition.low, condition.high, color=GREY, alpha=0.25, lw=0)
+    if condition.x_label != "t":
+        _size_axis(axes, x)
+    if y.min() > 0 and y.max() > 30 * y.min():
+        _log_y(axes)
+    else:
+        axes.set_ylim(bottom=0)
+    axes.set(xlabel=condition.x_label, ylabel=condition.y_label, title=condition.label)
+    return figure
+
+
 def draw_band(axes: Axes, band: Band, label: str = "90% band") -> None:
     axes.fill_between(band.grid, band.low, band.high, color=BLUE, alpha=0.25, lw=0, label=label)
     axes.plot(band.grid, band.median, color=BLUE, lw=1.2, label="posterior median")
@@ -169,7 +211,9 @@ def draw_band(axes: Axes, band: Band, label: str = "90% band") -> None:
 
 
 def _distance_label(result: RateResult) -> str:
-    name = "distance" if result.metric == UNNAMED else f"{metric_label(result.metric)} distance"
+    name = "distance" if result.metric == UNNAMED else metric_label(result.metric)
+    if result.metric in METRICS:
+        name += " distance"
     if result.criteria.quantile:
         return f"{name}, posterior {result.criteria.quantile:g} quantile"
     return name

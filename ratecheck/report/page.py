@@ -1,5 +1,6 @@
 """The HTML report: one file, with its figures inside it."""
 
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from ratecheck.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics, worst
 from ratecheck.metrics import metric_label
 from ratecheck.report import wording
+from ratecheck.report.figures import encoded, rate_figure
 from ratecheck.study.findings import Finding, Findings
+from ratecheck.verdict.result import RateResult
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,12 @@ def render_page(findings: Findings, sections: list[Section]) -> str:
     return render("report.html", findings=findings, sections=sections)
 
 
+def render_result(result: RateResult) -> str:
+    """A result as a notebook shows it."""
+    image = None if result.replicates.failed.all() else encoded(rate_figure(result), "png")
+    return render("result.html", image=image, text=repr(result))
+
+
 def render(template: str, **values: Any) -> str:
     """Fill a template. In an HTML one, users' text is escaped."""
     templates = Environment(
@@ -53,6 +68,10 @@ def render(template: str, **values: Any) -> str:
         "metric": metric_label,
         "number": _number,
         "size": lambda n: f"{n:,.15g}",
+        "markdown": lambda text: re.sub(
+            r"([\\`*_|<>\[\]$&~])", r"\\\1", " ".join(str(text).split())
+        ),
+        "latex": lambda text: "{" + " ".join(str(text).split()).translate(_LATEX) + "}",
         "png": lambda image: f"data:image/png;base64,{b64encode(image).decode()}",
     }
     return templates.get_template(template).render(

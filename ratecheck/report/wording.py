@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from ratecheck.metrics import metric_label
 from ratecheck.study.findings import Compared, Finding, Findings
 from ratecheck.verdict.comparison import Comparison
 from ratecheck.verdict.result import RateResult
@@ -20,6 +21,10 @@ def number(value: float, digits: int = 3) -> str:
 
 def interval_text(result: RateResult | Comparison) -> str:
     return f"[{number(result.interval[0])}, {number(result.interval[1])}]"
+
+
+def check_name(result: RateResult) -> str:
+    return ", ".join(dict.fromkeys((result.name, metric_label(result.metric))))
 
 
 def verdict_text(item: Finding) -> str:
@@ -45,7 +50,15 @@ def overall(findings: Findings) -> str:
     """The whole study in a sentence or two."""
     surprises = sum(not pair.as_expected for pair in findings.comparisons)
     compared = f" {surprises} of the comparisons did not come out as expected." if surprises else ""
-    return _overall_claims(findings) + compared
+    against = sum(
+        each.status == "contradicted" for item in findings.items for each in item.conditions
+    )
+    conditions = (
+        f" {against} of the sufficient conditions {'is' if against == 1 else 'are'} contradicted."
+        if against
+        else ""
+    )
+    return _overall_claims(findings) + compared + conditions
 
 
 def _overall_claims(findings: Findings) -> str:

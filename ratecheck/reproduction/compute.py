@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from joblib import delayed
+from joblib import Parallel, delayed
 
 from ratecheck.arrays import Floats
 from ratecheck.errors import InputError
 from ratecheck.models import ConvergenceWarning, MonotoneDP
 from ratecheck.models.monotone.empirical_bayes import estimate_rate
 from ratecheck.reproduction.published import INTENSITIES, MASS_PRIOR, SIZES, STRATEGIES, Intensity
-from ratecheck.study.runner import process_pool
+from ratecheck.study.workers import job_count
 from ratecheck.trials import Band, replicate_rng
 from ratecheck.truths import Truth
 
@@ -60,9 +60,7 @@ class Cell:
 
 def gamma_star(truth: Truth) -> float:
     """The limit of the estimate (4.9)."""
-    edges, heights = truth.table.edges, truth.table.heights
-    mean = np.sum(heights * np.diff(edges**2)) / 2
-    return estimate_rate(False, SHAPE, mean / UPPER, 1)[0] / UPPER
+    return estimate_rate(False, SHAPE, truth.table.mean / UPPER, 1)[0] / UPPER
 
 
 def compute_cells(data_sets: int, seed: int, jobs: int) -> Iterator[Cell]:
@@ -74,7 +72,7 @@ def compute_cells(data_sets: int, seed: int, jobs: int) -> Iterator[Cell]:
             f"a spread needs {FEWEST_DATA_SETS} replicates or more, and a seed of 0 or more"
         )
     MonotoneDP(upper=UPPER).compile()
-    yield from process_pool(jobs, "generator")(
+    yield from Parallel(job_count(jobs), return_as="generator")(
         delayed(_cell)(*place, data_sets, seed) for place in places
     )
 

@@ -1,16 +1,17 @@
 """The verdicts on a stored study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from ratecheck.conditions.evidence import Condition
 from ratecheck.rates import Rate
-from ratecheck.study.manifest import Check, Manifest
+from ratecheck.study.manifest import EVERY_METRIC, Check, Manifest, library_versions
 from ratecheck.study.store import open_store
-from ratecheck.trials import Fit
+from ratecheck.trials import UNNAMED, Fit
 from ratecheck.verdict.comparison import Comparison, compare
 from ratecheck.verdict.judge import judge_fits
 from ratecheck.verdict.result import RateResult
@@ -24,6 +25,7 @@ class Finding:
 
     check: Check
     result: RateResult
+    conditions: tuple[Condition, ...] = ()
 
     @property
     def as_expected(self) -> bool:
@@ -65,13 +67,48 @@ class Findings:
             "title": self.manifest.title,
             "seed": self.manifest.seed,
             "checks": [
-                {**item.result.to_dict(), "expect": item.check.expect} for item in self.items
+                {
+                    **item.result.to_dict(),
+                    "expect": item.check.expect,
+                    "conditions": [each.model_dump() for each in item.conditions],
+                }
+                for item in self.items
             ],
             "comparisons": [
                 {**pair.result.to_dict(), "expect": pair.expect} for pair in self.comparisons
             ],
             "versions": self.versions,
         }
+
+
+def findings_of(results: Sequence[RateResult], title: str, description: str = "") -> Findings:
+    """Findings for results that came from no study file."""
+    items = []
+    for result in results:
+        rate = result.rate.text if result.rate else None
+        check = Check(
+            name=result.name,
+            metric=result.metric,
+            experiment="",
+            sizes=(),
+            replicates=0,
+            rate=rate,
+            criteria=result.criteria,
+            expect="holds",
+        )
+        items.append(Finding(check, result))
+    checks = tuple(item.check for item in items)
+    manifest = Manifest(
+        title=title, description=description, seed=None, source="", overrides={}, checks=checks
+    )
+    return Findings(manifest, items, [], [library_versions()])
+
+
+def metrics_in(fits: Sequence[Fit], wanted: str) -> list[str]:
+    """The metrics that a check is about."""
+    if wanted != EVERY_METRIC:
+        return [wanted]
+    return list(dict.fromkeys(name for fit in fits for name in fit.distances)) or [UNNAMED]
 
 
 def load_findings(folder: Path) -> Findings:
@@ -89,13 +126,18 @@ def load_findings(folder: Path) -> Findings:
             rate = None
             if check.rate:
                 rate = replace(Rate.parse(check.rate), source=check.source, unmet=check.unmet)
-            result = judge_fits(fits, check.metric, rate, check.criteria, name=check.name)
-            items.append(Finding(check, result))
+            conditions = tuple(
+                Condition(**each) for each in store.conditions(check.conditions or "") or ()
+            )
+            for metric in metrics_in(fits, check.metric):
+                result = judge_fits(fits, metric, rate, check.criteria, name=check.name)
+                items.append(Finding(check, result, conditions))
+                conditions = ()
         return Findings(manifest, items, list(_comparisons(manifest, items)), store.versions())
 
 
 def _comparisons(manifest: Manifest, items: list[Finding]) -> Iterator[Compared]:
-    results = {(item.check.name, item.check.metric): item.result for item in items}
+    results = {(item.result.name, item.result.metric): item.result for item in items}
     for ranking in manifest.compare:
         for metric in dict.fromkeys(metric for _, metric in results):
             for first, second in pairwise(ranking.checks):

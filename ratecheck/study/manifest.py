@@ -4,6 +4,8 @@ The manifest is stored beside the fits. Verdicts and reports need nothing else: 
 nor the code of the models.
 """
 
+import platform
+from importlib.metadata import version
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -11,7 +13,9 @@ from pydantic import Field
 from ratecheck.settings import AnyCase, Settings
 from ratecheck.verdict.claim import Criteria
 
-Expectation = Annotated[Literal["holds", "violated"], AnyCase]
+Expectation = Annotated[Literal["holds", "violated", "inconclusive"], AnyCase]
+EVERY_METRIC = "*"  # stands for whichever distances a user's trial returns
+LIBRARIES = ("ratecheck", "numpy", "scipy", "numba", "arviz-stats", "statsmodels")
 
 
 class Check(Settings):
@@ -27,6 +31,7 @@ class Check(Settings):
     unmet: tuple[str, ...] = ()  # those of its assumptions that this case does not meet
     criteria: Criteria
     expect: Expectation
+    conditions: str | None = None  # the key of its conditions check
 
 
 class Ranking(Settings):
@@ -39,10 +44,15 @@ class Ranking(Settings):
 class Manifest(Settings):
     """`source` is the study file's text, and `overrides` what the command line changed."""
 
+    name: str = ""  # the study file's, without its ending
     title: str
     description: str
-    seed: int
+    seed: int | None
     source: str
     overrides: dict[str, int]
     checks: tuple[Check, ...]
     compare: tuple[Ranking, ...] = ()
+
+
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}

@@ -1,58 +1,132 @@
 """Running whatever a study still lacks, and storing each fit as it finishes."""
 
-import platform
-from importlib.metadata import version
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+import psutil
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from ratecheck.errors import InputError
+from ratecheck.study.assumptions import check_assumptions
+from ratecheck.study.cases import Experiment
+from ratecheck.study.manifest import library_versions
 from ratecheck.study.runner import Task, run_tasks
 from ratecheck.study.spec import Study
 from ratecheck.study.store import Store, open_store
+from ratecheck.study.workers import job_count, open_workers
 
-LIBRARIES = ("ratecheck", "numpy", "scipy", "numba", "arviz-stats", "statsmodels")
+WORKER_BYTES = 300e6  # with no data
+REPORT_BYTES = 1500  # for each fit and metric, without its draws
 
 
-def run_study(study: Study, folder: Path, jobs: int, console: Console) -> None:
-    versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+def run_study(study: Study, folder: Path, jobs: int, console: Console, client: Any = None) -> None:
+    jobs = _affordable(study, job_count(jobs), console) if client is None else 1
     with open_store(folder, create=True) as store:
-        store.begin(
-            study.manifest, [(e.name, e.key, e.identity) for e in study.experiments], versions
-        )
-        tasks, total = _missing(study, store)
-        if len(tasks) < total:
-            console.print(f"{total - len(tasks):,} of {total:,} fits are stored already.")
-        if not tasks:
-            return
-        for model in {experiment.case.model for experiment in study.experiments}:
+        named = [(e.name, e.key, e.identity) for e in study.experiments]
+        for name in store.begin(study.manifest, named, library_versions()):
+            console.print(
+                f"{name!r} is no longer in the study. Its fits stay in the store, unused."
+            )
+        missing, total = _missing(study, store)
+        left = sum(int(wanted.sum()) for *_, wanted in missing)
+        if left < total:
+            console.print(f"{total - left:,} of {total:,} fits are stored already.")
+        if left:
+            compile_models(study, console)
+            isolated = any(e.case.trial or e.case.time_limit for e in study.experiments)
+            columns = (
+                *Progress.get_default_columns()[:2],
+                MofNCompleteColumn(),
+                TimeElapsedColumn(),
+            )
+            with (
+                open_workers(jobs, client, isolated=isolated) as workers,
+                Progress(*columns, console=console) as bars,
+            ):
+                bar = bars.add_task("Fitting", total=total, completed=total - left)
+                for finished in run_tasks(_tasks(missing), workers):
+                    store.add(finished)
+                    bars.advance(bar, len(finished))
+        for experiment in study.experiments:
+            if (key := experiment.conditions_key) and store.conditions(key) is None:
+                console.print(f"Checking the conditions for {experiment.name}.")
+                store.add_conditions(
+                    key, [each.model_dump() for each in check_assumptions(experiment)]
+                )
+
+
+def compile_models(study: Study, console: Console) -> None:
+    for experiment in study.experiments:
+        for model in experiment.case.models:
             if not model.is_compiled():
                 console.print(f"Compiling the {model.name} sampler. This happens once.")
                 model.compile()
 
-        columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-        with Progress(*columns, console=console) as progress:
-            bar = progress.add_task("Fitting", total=total, completed=total - len(tasks))
-            for experiment, fit in run_tasks(tasks, jobs):
-                store.add(experiment, fit)
-                progress.advance(bar)
+
+def task_for(experiment: Experiment, n: int, replicate: int) -> Task:
+    case = experiment.case
+    return Task(
+        experiment.key,
+        experiment.trial,
+        case.seed,
+        n,
+        replicate,
+        experiment.stream,
+        case.time_limit,
+    )
 
 
-def _missing(study: Study, store: Store) -> tuple[list[Task], int]:
-    """The tasks left, and the number of fits in the whole study.
+def _affordable(study: Study, jobs: int, console: Console) -> int:
+    """As many of the jobs as fit in memory. A study that cannot fit at all is refused."""
+    memory, cases = psutil.virtual_memory().total, [e.case for e in study.experiments]
+    one_fit, n = max(
+        ((m.bytes_per_datum * c.sizes[-1], c.sizes[-1]) for c in cases for m in c.models),
+        default=(0, 0),
+    )
+    report = REPORT_BYTES * sum(
+        len(check.sizes) * check.replicates for check in study.manifest.checks
+    )
+    for what, needed in ((f"one fit at n = {n:,}", one_fit), ("judging this many fits", report)):
+        if needed + WORKER_BYTES > memory:
+            raise InputError(
+                f"{what} needs about {needed / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB"
+            )
+    most = int(memory // (one_fit + WORKER_BYTES))
+    if most < jobs:
+        console.print(f"Running {most} fits at a time, as more would not fit in memory.")
+    return min(most, jobs)
 
-    They come replicate by replicate, so the bar moves evenly and an interrupted run has all sizes.
-    Cases on one truth share a random stream, and so are compared on the same data.
-    """
-    wanted, done = {}, {}
-    for experiment in study.experiments:
-        case, key, trial = experiment.case, experiment.key, experiment.trial
-        done[key] = store.done(key)
-        for replicate in range(case.replicates):
-            for n in case.sizes:
-                task = Task(key, trial, case.seed, n, replicate, experiment.truth.label)
-                wanted[key, n, replicate] = task
-    tasks = [
-        task for task in wanted.values() if (task.n, task.replicate) not in done[task.experiment]
-    ]
-    return sorted(tasks, key=lambda task: (task.replicate, -task.n)), len(wanted)
+
+Missing = list[
+    tuple[Experiment, list[int], Any]
+]  # the sizes, and a (replicate, size) array of flags
+
+
+def _missing(study: Study, store: Store) -> tuple[Missing, int]:
+    """What is left to run, and the number of fits in the whole study."""
+    missing, total = [], 0
+    for key in dict.fromkeys(experiment.key for experiment in study.experiments):
+        sharing = [experiment for experiment in study.experiments if experiment.key == key]
+        sizes = sorted({n for e in sharing for n in e.case.sizes}, reverse=True)
+        wanted = np.zeros((max(e.case.replicates for e in sharing), len(sizes)), dtype=bool)
+        for experiment in sharing:
+            wanted[: experiment.case.replicates, np.isin(sizes, experiment.case.sizes)] = True
+        total, column = total + int(wanted.sum()), {n: k for k, n in enumerate(sizes)}
+        for n, replicate in store.done(key):
+            if n in column and replicate < len(wanted):
+                wanted[replicate, column[n]] = False
+        missing.append((sharing[0], sizes, wanted))
+    return missing, total
+
+
+def _tasks(missing: Missing) -> Iterator[Task]:
+    """Replicate by replicate, so that the bar moves evenly and an interrupted run has all sizes."""
+    for replicate in range(max(len(wanted) for *_, wanted in missing)):
+        for experiment, sizes, wanted in missing:
+            if replicate < len(wanted):
+                for n, is_wanted in zip(sizes, wanted[replicate], strict=True):
+                    if is_wanted:
+                        yield task_for(experiment, n, replicate)

@@ -1,12 +1,31 @@
-"""Running replicates on one or many cores."""
+"""Running replicates in this process, in worker processes, or on a Dask cluster.
 
+Each fit depends only on its task, so all three give the same numbers.
+"""
+
+import faulthandler
+import os
+import threading
+import time
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import NamedTuple
 
-from joblib import Parallel, delayed, parallel_config
+from threadpoolctl import threadpool_limits
 
+from ratecheck import __version__
 from ratecheck.errors import InputError
+from ratecheck.study.workers import Workers
 from ratecheck.trials import Fit, Trial, global_generators_restored, run_trial
+
+BATCH_SECONDS = 0.1  # quick replicates travel, and are saved, in batches of about this length
+MOST_IN_BATCH = 2000
+LOST = "its worker was killed, ran out of memory or passed the time limit, in every attempt"
+
+_ONE_AT_A_TIME = (
+    threading.RLock()
+)  # trials seed the global generators, and Dask workers may have threads
 
 
 class Task(NamedTuple):
@@ -18,21 +37,88 @@ class Task(NamedTuple):
     n: int
     replicate: int
     stream: str = ""
+    time_limit: float | None = None
 
 
-def process_pool(jobs: int, return_as: str) -> Parallel:
-    """`jobs` processes with one thread each, or one on every core for -1."""
-    if isinstance(jobs, bool) or not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
-        raise InputError(f"jobs must be from 1 to 1024, or -1 for every core, not {jobs!r}")
-    with parallel_config("loky", inner_max_num_threads=1):
-        return Parallel(jobs, return_as=return_as)
+Finished = list[tuple[str, Fit]]  # each fit with its experiment
 
 
-def run_tasks(tasks: Iterable[Task], jobs: int) -> Iterator[tuple[str, Fit]]:
-    """Yield each task's experiment and fit as it finishes."""
-    with global_generators_restored():
-        yield from process_pool(jobs, "generator_unordered")(delayed(_run)(task) for task in tasks)
+def run_tasks(tasks: Iterable[Task], workers: Workers | None) -> Iterator[Finished]:
+    """Yield fits as they finish. Without `workers`, run them here."""
+    seconds: dict[tuple[str, int], float] = {}
+    batches = _batches(tasks, seconds)
+    for batch, (fits, durations) in _here(batches) if workers is None else _there(batches, workers):
+        seconds.update(
+            {(task.experiment, task.n): took for task, took in zip(batch, durations, strict=False)}
+        )
+        yield [(task.experiment, fit) for task, fit in zip(batch, fits, strict=True)]
 
 
-def _run(task: Task) -> tuple[str, Fit]:
-    return task.experiment, run_trial(task.trial, task.seed, task.n, task.replicate, task.stream)
+def _batches(tasks: Iterable[Task], seconds: dict[tuple[str, int], float]) -> Iterator[list[Task]]:
+    """A task that is slow, or not yet timed, goes alone."""
+    batch: list[Task] = []
+    expected = 0.0
+    for task in tasks:
+        cost = seconds.get((task.experiment, task.n), BATCH_SECONDS)
+        if batch and (expected + cost > BATCH_SECONDS or len(batch) == MOST_IN_BATCH):
+            yield batch
+            batch, expected = [], 0.0
+        batch.append(task)
+        expected += cost
+    if batch:
+        yield batch
+
+
+Outcome = tuple[list[Fit], list[float]]  # a batch's fits, and the seconds that each took
+
+
+def _here(batches: Iterator[list[Task]]) -> Iterator[tuple[list[Task], Outcome]]:
+    with global_generators_restored(), threadpool_limits(1):
+        for batch in batches:
+            yield batch, _run_batch(batch, __version__, os.getpid())
+
+
+def _there(batches: Iterator[list[Task]], workers: Workers) -> Iterator[tuple[list[Task], Outcome]]:
+    """If a worker dies, its batch is tried again a task at a time, to find the one to blame."""
+    running: dict[Future[Outcome], tuple[list[Task], int]] = {}
+    again: deque[tuple[list[Task], int]] = deque()
+    while True:
+        for _ in range(workers.capacity() - len(running)):
+            batch, attempt = again.popleft() if again else (next(batches, []), 1)
+            if batch:
+                running[workers.submit(_run_batch, batch, __version__, os.getpid())] = (
+                    batch,
+                    attempt,
+                )
+        if not running:
+            return
+        for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+            batch, attempt = running.pop(future)
+            if not workers.died(future):
+                yield batch, future.result()
+            elif len(batch) > 1:
+                again.extend(([task], 1) for task in batch)
+            elif attempt < workers.attempts:
+                again.append((batch, attempt + 1))
+            else:
+                yield batch, ([Fit(batch[0].n, batch[0].replicate, error=LOST, retry=True)], [])
+
+
+def _run_batch(batch: list[Task], version: str, parent: int) -> Outcome:
+    if version != __version__:
+        raise InputError(f"a worker has ratecheck {__version__}, and this machine has {version}")
+    fits, durations = [], []
+    with _ONE_AT_A_TIME:
+        for task in batch:
+            if task.time_limit and os.getpid() == parent:
+                raise InputError("a time limit needs workers that are processes, not threads")
+            start = time.perf_counter()
+            try:
+                if task.time_limit:  # this ends the process even from inside compiled code
+                    faulthandler.dump_traceback_later(task.time_limit, exit=True, file=2)
+                fits.append(run_trial(task.trial, task.seed, task.n, task.replicate, task.stream))
+            finally:
+                if task.time_limit:
+                    faulthandler.cancel_dump_traceback_later()
+            durations.append(time.perf_counter() - start)
+    return fits, durations

@@ -3,12 +3,13 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from ratecheck.diagnostics import Diagnostics
 from ratecheck.errors import InputError
@@ -29,6 +30,7 @@ CREATE TABLE versions (json TEXT PRIMARY KEY);
 CREATE TABLE experiments (name TEXT, key TEXT, identity TEXT NOT NULL, PRIMARY KEY (name, key));
 CREATE TABLE fits (
     experiment TEXT, n INTEGER, replicate INTEGER, error TEXT, notes TEXT NOT NULL, band BLOB,
+    retry INTEGER NOT NULL,
     PRIMARY KEY (experiment, n, replicate)
 );
 CREATE TABLE distances (
@@ -37,12 +39,13 @@ CREATE TABLE distances (
     rhat REAL, ess REAL, converged INTEGER, draws BLOB NOT NULL,
     PRIMARY KEY (experiment, n, replicate, metric)
 );
+CREATE TABLE conditions (key TEXT PRIMARY KEY, json TEXT NOT NULL);
 COMMIT;
 """
 
 
 class Store:
-    """Fits are only ever added, each in a transaction of its own."""
+    """Fits are only ever added, in transactions. Only one that was lost to its machine is replaced."""
 
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._db, self._folder = connection, folder
@@ -50,10 +53,13 @@ class Store:
     def begin(
         self,
         manifest: Manifest,
-        experiments: list[tuple[str, str, Mapping[str, Any]]],
+        experiments: Sequence[tuple[str, str, Mapping[str, Any]]],
         versions: Mapping[str, str],
-    ) -> None:
-        """Start or resume a run of these experiments, each given as (name, key, identity)."""
+    ) -> list[str]:
+        """Start or resume a run of these experiments, each given as (name, key, identity).
+
+        Returns the names of stored experiments that are not among them.
+        """
         for name, _, identity in experiments:
             self._refuse_change(name, identity)
         rows = [(name, key, json.dumps(identity)) for name, key, identity in experiments]
@@ -61,6 +67,10 @@ class Store:
             self._db.executemany("INSERT OR IGNORE INTO experiments VALUES (?, ?, ?)", rows)
             self._db.execute("REPLACE INTO manifest VALUES (1, ?)", [manifest.model_dump_json()])
             self._db.execute("INSERT OR IGNORE INTO versions VALUES (?)", [json.dumps(versions)])
+
+        keys = {key for _, key, _ in experiments}
+        query = "SELECT name, key FROM experiments WHERE EXISTS (SELECT 1 FROM fits WHERE experiment = key)"
+        return [name for name, key in self._db.execute(query) if key not in keys]
 
     def _refuse_change(self, name: str, identity: Mapping[str, Any]) -> None:
         query = """SELECT identity FROM experiments
@@ -77,36 +87,54 @@ class Store:
                 "They are untouched. Undo the change to resume, or give a new folder with --out"
             )
 
-    def add(self, experiment: str, fit: Fit) -> None:
-        key = (experiment, fit.n, fit.replicate)
-        band = fit.band and np.array(list(vars(fit.band).values()), FLOATS).tobytes()
+    def add(self, finished: Iterable[tuple[str, Fit]]) -> None:
+        """Save fits, each given with its experiment's key, in one transaction."""
+        fits, distances = [], []
+        for experiment, fit in finished:
+            key = (experiment, fit.n, fit.replicate)
+            band = fit.band and np.array(list(vars(fit.band).values()), FLOATS).tobytes()
+            fits.append((*key, fit.error, json.dumps(fit.notes), band, fit.retry))
+            distances += [
+                (*key, metric, *_row(distance)) for metric, distance in fit.distances.items()
+            ]
         with self._db:
-            self._db.execute(
-                "INSERT OR IGNORE INTO fits VALUES (?, ?, ?, ?, ?, ?)",
-                (*key, fit.error, json.dumps(fit.notes), band),
+            self._db.executemany(
+                """INSERT INTO fits VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+                   SET error = excluded.error, notes = excluded.notes,
+                       band = excluded.band, retry = excluded.retry
+                   WHERE retry""",
+                fits,
             )
             self._db.executemany(
                 "INSERT OR IGNORE INTO distances VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [(*key, metric, *_row(distance)) for metric, distance in fit.distances.items()],
+                distances,
             )
 
-    def done(self, experiment: str) -> set[tuple[int, int]]:
+    def done(self, experiment: str) -> Iterator[tuple[int, int]]:
         """The (n, replicate) of every stored fit, failed ones included."""
-        return set(
-            self._db.execute("SELECT n, replicate FROM fits WHERE experiment = ?", [experiment])
+        return self._db.execute(
+            "SELECT n, replicate FROM fits WHERE experiment = ? AND NOT retry", [experiment]
         )
+
+    def add_conditions(self, key: str, conditions: list[dict[str, Any]]) -> None:
+        with self._db:
+            self._db.execute("INSERT INTO conditions VALUES (?, ?)", [key, json.dumps(conditions)])
+
+    def conditions(self, key: str) -> list[dict[str, Any]] | None:
+        row = self._db.execute("SELECT json FROM conditions WHERE key = ?", [key]).fetchone()
+        return json.loads(row[0]) if row else None
 
     def fits(self, experiment: str) -> list[Fit]:
         """Every stored fit, by n and then by replicate."""
         distances: dict[tuple[int, int], dict[str, Distance]] = defaultdict(dict)
-        query = "SELECT * FROM {} WHERE experiment = ? ORDER BY n, replicate"
+        query = "SELECT * FROM {} WHERE experiment = ? ORDER BY n, replicate, rowid"
         for _, n, replicate, metric, *row in self._db.execute(
             query.format("distances"), [experiment]
         ):
             distances[n, replicate][metric] = _distance(*row)
         return [
             Fit(n, replicate, distances[n, replicate], error, tuple(json.loads(notes)), _band(band))
-            for _, n, replicate, error, notes, band in self._db.execute(
+            for _, n, replicate, error, notes, band, _ in self._db.execute(
                 query.format("fits"), [experiment]
             )
         ]
@@ -133,13 +161,28 @@ def open_store(folder: Path, *, create: bool = False) -> Iterator[Store]:
     elif not path.is_file():
         raise InputError(f"{folder} holds no results: it has no {FILE_NAME}")
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as connection:
+        with ExitStack() as held:
+            if create:  # the system releases this lock however the run ends
+                held.enter_context(FileLock(folder / ".lock", timeout=0))
+            connection = held.enter_context(closing(sqlite3.connect(path, timeout=60)))
             if create and not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
                 connection.executescript(_SCHEMA)
             _check_format(connection, path)
             yield Store(connection, folder)
-    except sqlite3.Error as error:
-        raise InputError(f"cannot use {path}: {error}") from None
+    except Timeout:
+        raise InputError(
+            f"another run is using {folder}; wait for it, or give another --out"
+        ) from None
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"cannot use {path}: {error}. The disk may be full or read-only. "
+            "Finished fits are kept, and the same command resumes"
+        ) from None
+    except sqlite3.DatabaseError as error:
+        raise InputError(
+            f"{path} is damaged or cut short ({error}). It is left as it is; "
+            "restore a copy, or give another --out"
+        ) from None
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:

@@ -3,12 +3,13 @@
 from typing import Any
 
 from ratecheck.settings import by_name
-from ratecheck.truths.base import Regularity, Table, Truth
+from ratecheck.truths.base import Named, Regularity, Table, Truth
 from ratecheck.truths.distributions import Laplace, Normal, SciPy
 from ratecheck.truths.monotone import Arccos, Exponential, Step, Uniform
+from ratecheck.truths.sequence import PowerSequence
 from ratecheck.truths.smooth import GaussianMixture, Rough
 
-TRUTHS: dict[str, type[Truth]] = {
+TRUTHS: dict[str, type[Named]] = {
     truth.name: truth
     for truth in (
         Step,
@@ -20,13 +21,14 @@ TRUTHS: dict[str, type[Truth]] = {
         Normal,
         Laplace,
         SciPy,
+        PowerSequence,
     )
 }
 
 
-def as_truth(entry: Any) -> Truth:
+def as_truth(entry: Any) -> Any:
     """A truth from itself, its name, a table of `name` and settings, or a SciPy distribution."""
-    if isinstance(entry, Truth):
+    if isinstance(entry, Named):
         return entry
     return SciPy.of(entry) if hasattr(entry, "dist") else by_name("truth", TRUTHS, entry)
 
@@ -38,6 +40,7 @@ __all__ = [
     "GaussianMixture",
     "Laplace",
     "Normal",
+    "PowerSequence",
     "Regularity",
     "Rough",
     "SciPy",

@@ -31,6 +31,10 @@ class Table:
         return np.interp(shares, self._cumulative[1], self.edges)
 
     @cached_property
+    def mean(self) -> float:
+        return float(np.sum(self.heights * np.diff(self.edges**2)) / 2)
+
+    @cached_property
     def monotone_runs(self) -> list[tuple[Floats, Floats]]:
         """The table cut at its turning points, as (edges, heights) for each part."""
         changes = np.flatnonzero(np.diff(self.heights))
@@ -58,10 +62,21 @@ class Regularity:
     tau: float | None = None
 
 
-class Truth(Settings):
-    """A true density. A subclass gives `name`, `breaks` and `shape`."""
+class Named(Settings):
+    """A true parameter of any kind."""
 
     name: ClassVar[str]
+
+    @property
+    def label(self) -> str:
+        """The name, with every setting that is not at its default."""
+        changed = self.model_dump(exclude_defaults=True)
+        settings = ", ".join(f"{key}={_brief(value)}" for key, value in changed.items())
+        return f"{self.name}({settings})" if settings else self.name
+
+
+class Truth(Named):
+    """A true density. A subclass gives `name`, `breaks` and `shape`."""
 
     @property
     @abstractmethod
@@ -85,13 +100,6 @@ class Truth(Settings):
     def resolution(self) -> float:
         """A grid step that resolves the density."""
         return float(np.ptp(self.quantile(np.array([0.25, 0.75])))) / 86
-
-    @property
-    def label(self) -> str:
-        """The name, with every setting that is not at its default."""
-        changed = self.model_dump(exclude_defaults=True)
-        settings = ", ".join(f"{key}={_brief(value)}" for key, value in changed.items())
-        return f"{self.name}({settings})" if settings else self.name
 
     @property
     def table(self) -> Table:

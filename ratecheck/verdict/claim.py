@@ -15,12 +15,14 @@ class Criteria(Settings):
     """tolerance: how far the slope may exceed the predicted one.
     min_size: the smallest n that the verdict is based on.
     quantile: regress this posterior quantile of the distance, in place of its mean.
+    log_of_mean: regress the log of the mean over replicates, in place of the mean of their logs.
     J: radii, in units of eps_n, for which the tail mass is wanted.
     """
 
     tolerance: Annotated[Number, Field(ge=0, le=1)] | None = None
     min_size: Positive | None = None
     quantile: Share | None = None
+    log_of_mean: bool = False
     J: Annotated[tuple[Positive, ...], Field(max_length=20)] = ()
 
     def require_sizes(self, sizes: Iterable[float]) -> None:

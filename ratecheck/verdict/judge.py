@@ -56,7 +56,12 @@ def judge(
 
     def curve_of(values: Floats) -> Curve:
         rows = judged & ~np.isnan(values)
-        return Curve.of(replicates.n[rows], np.log(values[rows]), log_log=log_log)
+        logs = np.log(values[rows])
+        if criteria.log_of_mean:  # linearised about each mean, so that the variances carry over
+            index = replicates.size_index[rows]
+            means = np.bincount(index, values[rows])[index] / np.bincount(index)[index]
+            logs = np.log(means) + (values[rows] / means - 1)
+        return Curve.of(replicates.n[rows], logs, log_log=log_log)
 
     curve = curve_of(replicates.distance)
     slope, interval, predicted = np.nan, (np.nan, np.nan), np.nan
@@ -205,6 +210,9 @@ def _notes_on_trouble(replicates: Replicates) -> Iterator[str]:
 def _notes_on_fits(fits: Sequence[Fit], metric: str) -> Iterator[str]:
     if failure := next((fit for fit in fits if metric not in fit.distances), None):
         cause = failure.error or f"the trial returned no {metric}"
-        yield f"The first failure, replicate {failure.replicate} at n = {failure.n:,}: {cause}"
+        yield (
+            f"The first failure, replicate {failure.replicate} at n = {failure.n:,}: {cause}. "
+            "ratecheck's `replay` runs it alone, with its traceback."
+        )
     for note, count in Counter(note for fit in fits for note in fit.notes).items():
         yield f"In {count} of {len(fits)} fits: {note}"

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -157,6 +158,10 @@ class RateResult:
             f"{' against log log n' if self.log_log else ''}, "
             f"{100 * self.level:.3g}% interval [{low:.3f}, {high:.3f}]{claimed}"
         )
+
+    def _repr_html_(self) -> str:
+        """For notebooks. The report depends on results, so it is looked up only here."""
+        return import_module("ratecheck.report.page").render_result(self)
 
     def __repr__(self) -> str:
         lines = [self.headline, self.reason, *self.notes]

@@ -20,8 +20,8 @@ def test_a_fit_comes_back_as_it_went_in(tmp_path_factory, name, n, shape):
     fit = run_trial(lambda n, rng: {name: rng.random(shape), f"{name}!": np.nan}, 0, n, 0)
     folder = tmp_path_factory.mktemp("store")
     with open_store(folder, create=True) as store:
-        store.add(name, fit)
-        store.add(name, fit)
+        store.add([(name, fit)])
+        store.add([(name, fit)])
     with open_store(folder) as store:
         (stored,) = store.fits(name)
     assert (stored.n, stored.error, list(stored.distances)) == (n, fit.error, [name])

@@ -14,7 +14,7 @@ from ratecheck.arrays import Floats, observations
 from ratecheck.diagnostics import MAX_RHAT, diagnose
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
-from ratecheck.models.base import Model, Watch, density_at_quantiles
+from ratecheck.models.base import CurveModel, Watch, density_at_quantiles
 from ratecheck.models.compiled import is_cached
 from ratecheck.models.gaussian.bridge import find_bridge
 from ratecheck.models.gaussian.chain import Problem, dispersed_chains, joined
@@ -32,10 +32,13 @@ Noise = Truth | Callable[[Floats], Floats]
 
 
 def _as_noise(entry: Any) -> Noise | None:
-    return entry if entry is None or callable(entry) else as_truth(entry)
+    noise = entry if entry is None or callable(entry) else as_truth(entry)
+    if not (noise is None or callable(noise) or isinstance(noise, Truth)):
+        raise InputError(f"{noise.label} is not a density")
+    return noise
 
 
-class GaussianDP(Model):
+class GaussianDP(CurveModel):
     """Dirichlet process location mixture of Gaussians with one sigma, with or without known noise.
 
     mass: the Dirichlet process's mass.
@@ -129,19 +132,31 @@ class GaussianDP(Model):
     def compile(self) -> None:
         GaussianDP().fit([0, 1], rng=0, chains=1, draws=1).distance(Normal(), "l1")
 
+    def base_measure(self, data: Floats) -> tuple[float, float]:
+        """Its mean and variance."""
+        spreads = {
+            "variance": float(data.std()) ** 2,
+            "range": np.ptp(data),
+            "squared-range": np.ptp(data) ** 2,
+        }
+        return self.base or (float(data.mean()), float(spreads[self.empirical_base]))
+
+    def scale_prior(self, deviation: float) -> tuple[float, float, float]:
+        """(power, shape, scale): sigma^power is inverse gamma, for data of this standard deviation."""
+        if self.variance_prior:
+            return 2.0, *self.variance_prior
+        return 1.0, *(self.sigma_prior or (2.0, deviation / 4))
+
     def _standardised(self, data: Floats) -> tuple[Problem, float, float]:
         """The problem for (data - centre) / unit, with that centre and unit."""
         centre, unit = float(data.mean()), float(data.std()) if np.ptp(data) else 0.0
-        scale_prior = self.variance_prior or self.sigma_prior
-        if not unit and not (self.base and scale_prior):
+        if not unit and not (self.base and (self.variance_prior or self.sigma_prior)):
             raise InputError(
                 "the data have no spread, so the prior cannot be scaled to them; "
                 "give `base` and `sigma_prior`"
             )
-        spreads = {"variance": unit**2, "range": np.ptp(data), "squared-range": np.ptp(data) ** 2}
-        mean, variance = self.base or (centre, spreads[self.empirical_base])
-        shape, scale = scale_prior or (2.0, unit / 4)
-        unit, power = unit or variance**0.5, 2.0 if self.variance_prior else 1.0
+        (mean, variance), (power, shape, scale) = self.base_measure(data), self.scale_prior(unit)
+        unit = unit or variance**0.5
         prior = Prior(
             self.mass, (mean - centre) / unit, variance / unit**2, power, shape, scale / unit**power
         )

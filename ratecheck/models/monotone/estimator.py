@@ -9,15 +9,14 @@ from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 
 from ratecheck.arrays import observations, refuse
-from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
-from ratecheck.models.base import Model, Watch
+from ratecheck.models.base import CurveModel, Watch, require_support
 from ratecheck.models.monotone.posterior import MonotonePosterior
 from ratecheck.models.monotone.steps import Steps
 from ratecheck.truths import Truth
 
 
-class Grenander(Model):
+class Grenander(CurveModel):
     """The maximum likelihood estimator of a decreasing density. It is one draw, not a posterior."""
 
     name: ClassVar[str] = "grenander"
@@ -36,10 +35,7 @@ class Grenander(Model):
     def simulate_and_fit(
         self, truth: Truth, n: int, rng: Generator, watch: Watch
     ) -> MonotonePosterior:
-        estimate = self.fit(truth.sample(n, rng))
-        estimate.watched = watch(estimate)
-        return estimate
+        return self.fit(truth.sample(n, rng))
 
     def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
-        if truth.breaks[0] < 0:
-            raise InputError(f"the truth {truth.label} gives negative data")
+        require_support(truth, 0, np.inf)

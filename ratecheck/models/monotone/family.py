@@ -13,7 +13,7 @@ from ratecheck import theorems
 from ratecheck.arrays import Floats, observations, refuse
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
-from ratecheck.models.base import Model, Watch, density_at_quantiles
+from ratecheck.models.base import CurveModel, Watch, density_at_quantiles, require_support
 from ratecheck.models.compiled import is_cached
 from ratecheck.models.monotone.atoms import Target, make_target
 from ratecheck.models.monotone.base_measure import base_measure
@@ -29,7 +29,7 @@ from ratecheck.settings import AnyCase, Number, Positive
 from ratecheck.truths import Truth
 
 
-class UniformMixture(Model):
+class UniformMixture(CurveModel):
     """A mixture of uniforms on [0, upper].
 
     base: the atoms' law. "truncated-gamma" is the first family of (4.7), "transformed-gamma" the
@@ -77,12 +77,7 @@ class UniformMixture(Model):
         return self._sample(self._checked(truth.sample(n, rng)), None, rng, Length(), watch)
 
     def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
-        low, high = truth.breaks[0], truth.breaks[-1]
-        if low < 0 or high > self.upper:
-            raise InputError(
-                f"the truth {truth.label} gives data in [{low:g}, {high:g}], "
-                f"outside the model's [0, upper] = [0, {self.upper:g}]"
-            )
+        require_support(truth, 0, self.upper)
         for metric in metrics:
             if not all(0 <= point <= self.upper for point in metric.points):
                 raise InputError(f"the metric {metric} looks outside [0, {self.upper:g}]")

@@ -1,0 +1,54 @@
+"""The commands about the papers: reproduce, verify, and the report on several studies."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.progress import track
+
+from ratecheck.commands.console import console
+from ratecheck.commands.studies import run_study
+from ratecheck.errors import InputError
+from ratecheck.report.verification import write_verification
+from ratecheck.reproduction.compute import CELLS, compute_cells
+from ratecheck.reproduction.page import SUMMARY, write_reproduction
+from ratecheck.study.catalog import shipped_studies
+from ratecheck.study.findings import load_findings
+
+
+def reproduce(out: Path, jobs: int, replicates: int = 12, seed: int = 0) -> None:
+    cells = list(
+        track(compute_cells(replicates, seed, jobs), "Fitting", CELLS, console=console(stderr=True))
+    )
+    summary, apart = write_reproduction(cells, seed, out), sum(cell.disagrees for cell in cells)
+    console().print(
+        "gamma* = " + ", ".join(f"{row['computed']:.4f}" for row in summary["gamma_star"])
+    )
+    console().print(
+        f"{apart} of the {CELLS} errors in Table 2 lie far outside the spread over data sets."
+    )
+    console().print(f"Report: {out / 'report.html'}")
+
+
+def verify(out: Path, report: Path, jobs: int, seeds: int) -> int:
+    if seeds < 1:
+        raise InputError("--seeds must be 1 or more")
+    folders = []
+    for seed in range(seeds):
+        for name in shipped_studies():
+            folders.append(out / (f"{name}-seed{seed}" if seed else name))
+            run_study(name, folders[-1], jobs=jobs, seed=seed or None)
+    if not (out / "section-4-3" / SUMMARY).exists():
+        reproduce(out / "section-4-3", jobs)
+    return combine([*folders, out / "section-4-3"], report)
+
+
+def combine(folders: Sequence[Path], out: Path) -> int:
+    if out.resolve() in [folder.resolve() for folder in folders]:
+        raise InputError(f"{out} holds a study's own report; give another --out")
+    reproductions = [folder for folder in folders if (folder / SUMMARY).exists()]
+    studies = [load_findings(folder) for folder in folders if folder not in reproductions]
+    reproduction = json.loads((reproductions[0] / SUMMARY).read_text()) if reproductions else None
+    page, status = write_verification(studies, reproduction, out)
+    console().print(f"Report: {page}")
+    return status

@@ -1,0 +1,1 @@
+"""The assumptions and lemmas of the theorems, checked by simulation."""

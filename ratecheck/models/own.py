@@ -1,0 +1,77 @@
+"""A user's density estimator, with ratecheck's truths and metrics around it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+from pydantic import Field, PlainSerializer
+
+from ratecheck.arrays import Floats, grid_points
+from ratecheck.diagnostics import diagnose
+from ratecheck.metrics import Metric
+from ratecheck.models.base import CurveModel, Posterior, Watch
+from ratecheck.settings import Count
+from ratecheck.truths import Truth
+
+
+@dataclass(kw_only=True, repr=False)
+class GridPosterior(Posterior):
+    """Draws of a density at the midpoints of equal cells that cover the truth."""
+
+    grid: Floats
+    values: Floats  # (chains, draws, len(grid))
+
+    def density(self, grid: ArrayLike) -> Floats:
+        places = np.interp(grid_points(grid), self.grid, np.arange(len(self.grid)))
+        below = places.astype(int).clip(max=len(self.grid) - 2)
+        return self.values[..., below] * (1 + below - places) + self.values[..., below + 1] * (
+            places - below
+        )
+
+    def _distance(self, truth: Truth, metric: Metric) -> Floats:
+        f, f0, step = self.values, truth.density(self.grid), self.grid[1] - self.grid[0]
+        if metric.kind == "sup":
+            low, high = metric.points or (-np.inf, np.inf)
+            return np.abs(f - f0)[..., (low <= self.grid) & (self.grid <= high)].max(axis=-1)
+        if metric.kind == "l2":
+            return np.linalg.norm(f - f0, axis=-1) * step**0.5
+        outside = np.maximum((f0 - f).sum(axis=-1) * step, 0)  # the mass that is off the grid
+        if metric.kind == "l1":
+            return np.abs(f - f0).sum(axis=-1) * step + outside
+        return np.sqrt(np.sum((np.sqrt(f.clip(0)) - np.sqrt(f0)) ** 2, axis=-1) * step + outside)
+
+
+class OwnModel(CurveModel):
+    """Your function `fit(x, grid, rng)`, which returns the density on the grid given a sample x.
+
+    Its result is shaped (grid,) for an estimate, or (draws, grid) or (chains, draws, grid).
+    points: the grid's length. It must resolve your draws, or integration error fakes a plateau.
+    """
+
+    name: ClassVar[str] = "own"
+    sampler_version: ClassVar[int] = 1
+
+    fit: Annotated[Callable[..., Any], PlainSerializer(str)]
+    points: Annotated[Count, Field(ge=16, le=2**20)] = 4096
+
+    def simulate_and_fit(self, truth: Truth, n: int, rng: Generator, watch: Watch) -> GridPosterior:
+        low, high = truth.quantile(np.array([1e-12, 1 - 1e-12]))
+        if (high - low) / self.points > 8 * truth.resolution:
+            raise ValueError(f"{self.points:,} points cannot resolve {truth.label}; raise `points`")
+        grid = low + (np.arange(self.points) + 0.5) * (high - low) / self.points
+        values = np.asarray(self.fit(truth.sample(n, rng), grid, rng), dtype=float)
+        if not 1 <= values.ndim <= 3 or values.shape[-1] != self.points:
+            raise ValueError(
+                f"fit returned shape {values.shape}; its last axis must be the grid's {self.points}"
+            )
+        draws = values.reshape((1,) * (3 - values.ndim) + values.shape)
+        posterior = GridPosterior(
+            trace={"mass": draws.sum(axis=-1) * (grid[1] - grid[0])}, grid=grid, values=draws
+        )
+        if values.ndim == 3:
+            posterior.watched = watch(posterior)
+            posterior.diagnostics = {name: diagnose(x) for name, x in posterior.watched.items()}
+        return posterior

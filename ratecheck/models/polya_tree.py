@@ -1,0 +1,132 @@
+"""The Pólya tree of Section 2.3 of Donnet et al. Its posterior is exact."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+from pydantic import Field
+from scipy.special import betaln, ndtr, polygamma
+
+from ratecheck.arrays import Floats, grid_points, observations, refuse
+from ratecheck.metrics import Metric
+from ratecheck.models.base import CurveModel, Posterior, Watch, require_support
+from ratecheck.models.optimise import argmax
+from ratecheck.models.sampling import Length, as_generator
+from ratecheck.settings import Positive
+from ratecheck.truths import Truth
+
+FEWEST_LEVELS, MOST_LEVELS = 9, 18
+DRAWS = 40
+
+
+@dataclass(kw_only=True, repr=False)
+class TreePosterior(Posterior):
+    """`density` is each draw averaged over the cells of the deepest level drawn.
+
+    Below that level, the data no longer matter and the prior goes on multiplying the density by
+    factors of mean 1. Their product is lognormal, with log variance `roughness`. It shrinks only
+    like 1 / depth, so `distance` must count it, or the rate would look faster than it is.
+    """
+
+    heights: Floats  # (1, draws, cells)
+    upper: float
+    c: float  # as given, or as estimated
+    roughness: float
+
+    def density(self, grid: ArrayLike) -> Floats:
+        shares, cells = grid_points(grid) / self.upper, self.heights.shape[-1]
+        inside = (shares >= 0) & (shares <= 1)
+        return self.heights[..., (shares * cells).clip(0, cells - 1).astype(int)] * inside
+
+    def _distance(self, truth: Truth, metric: Metric) -> Floats:
+        cells = max(self.heights.shape[-1], 2**FEWEST_LEVELS)
+        grid, v = (np.arange(cells) + 0.5) * self.upper / cells, self.roughness
+        f, f0 = self.density(grid), truth.density(grid)
+        if metric.kind == "hellinger":
+            return np.sqrt(
+                self.upper * np.mean(f + f0 - 2 * math.exp(-v / 8) * np.sqrt(f * f0), axis=-1)
+            )
+        if metric.kind == "l2":
+            return np.sqrt(self.upper * np.mean((f - f0) ** 2 + math.expm1(v) * f**2, axis=-1))
+        z = (np.log(f + 1e-300) - np.log(f0 + 1e-300)) / math.sqrt(v + 1e-300)
+        gaps = f * (2 * ndtr(z + math.sqrt(v) / 2) - 1) - f0 * (2 * ndtr(z - math.sqrt(v) / 2) - 1)
+        return self.upper * gaps.mean(axis=-1)
+
+
+class PolyaTree(CurveModel):
+    """Pólya tree on the dyadic partitions of [0, upper], with Beta(c k^2, c k^2) splits at level k.
+
+    c: left out, it is chosen by maximum marginal likelihood.
+    levels: your own numbers in place of k^2. The tree then ends with them.
+    """
+
+    name: ClassVar[str] = "polya-tree"
+    sampler_version: ClassVar[int] = 1
+    metric_kinds: ClassVar[tuple[str, ...]] = ("l1", "hellinger", "l2")
+
+    upper: Positive
+    c: Positive | None = None
+    levels: Annotated[tuple[Positive, ...], Field(min_length=1, max_length=MOST_LEVELS)] | None = (
+        None
+    )
+
+    def fit(self, x: ArrayLike, *, rng: Any = None, draws: int = 400) -> TreePosterior:
+        """Independent posterior draws given a sample x."""
+        data, generator = observations(x), as_generator(rng)
+        draws = Length(draws=draws).draws or 0
+        refuse(
+            (data < 0) | (data > self.upper), data, "x", f"the data must lie in [0, {self.upper:g}]"
+        )
+        shapes = np.array(self.levels or np.arange(1.0, MOST_LEVELS + 1) ** 2)
+        cells = (data / self.upper * 2 ** len(shapes)).astype(int).clip(max=2 ** len(shapes) - 1)
+        counts = [np.bincount(cells, minlength=2 ** len(shapes)).reshape(-1, 2)]
+        while len(counts) < len(
+            shapes
+        ):  # counts[k] has a (left, right) row for each split at level k + 1
+            counts.insert(0, counts[0].sum(axis=1).reshape(-1, 2))
+        c = self.c or _best_c(counts, shapes)
+
+        heights, roughness = np.full((draws, 1), 1 / self.upper), 0.0
+        for depth, (pairs, shape) in enumerate(zip(counts, c * shapes, strict=True), 1):
+            left = generator.beta(shape + pairs[:, 0], shape + pairs[:, 1], heights.shape)
+            heights = 2 * np.stack([heights * left, heights * (1 - left)], axis=-1).reshape(
+                draws, -1
+            )
+            if self.levels is None:
+                roughness = float(polygamma(1, depth + 1)) / (
+                    2 * c
+                )  # the sum of 1 / (2 c k^2) below
+                if depth >= FEWEST_LEVELS and pairs.max() < 0.3 * shape:
+                    break
+        return TreePosterior(
+            trace={"c": np.full((1, draws), c)},
+            heights=heights[None],
+            upper=self.upper,
+            c=c,
+            roughness=roughness,
+        )
+
+    def simulate_and_fit(self, truth: Truth, n: int, rng: Generator, watch: Watch) -> TreePosterior:
+        return self.fit(truth.sample(n, rng), rng=rng, draws=DRAWS)
+
+    def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
+        require_support(truth, 0, self.upper)
+
+
+def _best_c(counts: list[Any], shapes: Floats) -> float:
+    """The c from 0.01 to 10^6 with the largest marginal likelihood."""
+    rows = []
+    for pairs, shape in zip(counts, shapes, strict=True):
+        keys, times = np.unique(pairs[:, 0] << 32 | pairs[:, 1], return_counts=True)
+        rows.append((keys >> 32, keys & (2**32 - 1), times, np.full(len(keys), shape)))
+    left, right, times, level_shapes = map(np.concatenate, zip(*rows, strict=True))
+
+    def log_marginal(log_c: float) -> float:
+        a = math.exp(log_c) * level_shapes
+        return np.sum(times * (betaln(a + left, a + right) - betaln(a, a)))
+
+    return math.exp(argmax(log_marginal, math.log(1e-2), math.log(1e6)))

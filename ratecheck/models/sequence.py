@@ -1,0 +1,128 @@
+"""The Gaussian sequence model of Sections 2.3 and 5 of Donnet et al. Its posterior is exact."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+from scipy.special import zeta
+
+from ratecheck.arrays import Floats, observations
+from ratecheck.errors import InputError
+from ratecheck.metrics import Metric
+from ratecheck.models.base import Model
+from ratecheck.models.optimise import argmax
+from ratecheck.rates import Rate
+from ratecheck.settings import AnyCase, Positive
+from ratecheck.trials import Measurement
+from ratecheck.truths import PowerSequence
+
+MOST_COORDINATES = 10**7
+DRAWN_ONE_BY_ONE = 64
+DRAWS = 200
+
+
+@dataclass(frozen=True)
+class SequencePosterior:
+    """Independent normals for the observed coordinates. Beyond them it is the prior."""
+
+    means: Floats
+    variances: Floats
+    alpha: float
+    gamma: float
+
+    def distance(self, truth: PowerSequence, rng: Generator, draws: int = DRAWS) -> Floats:
+        """Draws of the L2 distance.
+
+        The first 64 coordinates are drawn. The sum of the many others' squares is drawn from the
+        gamma law with its exact mean and variance.
+        """
+        count, head = len(self.means), DRAWN_ONE_BY_ONE
+        biases, variances = self.means - truth.first(count), self.variances
+        noise = rng.standard_normal((draws, min(head, count)))
+        squares = np.sum((biases[:head] + np.sqrt(variances[:head]) * noise) ** 2, axis=1)
+        mean = np.sum(biases[head:] ** 2 + variances[head:]) + truth.squares_beyond(count)
+        mean += self.gamma * zeta(2 * self.alpha + 1, count + 1)
+        variance = np.sum(variances[head:] * (2 * variances[head:] + 4 * biases[head:] ** 2))
+        variance = max(variance, 1e-12 * mean**2)
+        return np.sqrt(squares + rng.gamma(mean**2 / variance, variance / mean, draws))
+
+
+class GaussianSequence(Model):
+    """X_i = theta_i + noise / sqrt(n), with the prior theta_i ~ N(0, gamma i^(-2 alpha - 1)).
+
+    estimate: which of the two is chosen by maximum marginal likelihood, if either.
+    """
+
+    name: ClassVar[str] = "gaussian-sequence"
+    sampler_version: ClassVar[int] = 1
+    bytes_per_datum: ClassVar[int] = 0
+    truth_type: ClassVar[type] = PowerSequence
+    metric_kinds: ClassVar[tuple[str, ...]] = ("l2",)
+
+    alpha: Positive = 1.0
+    gamma: Positive = 1.0
+    estimate: Annotated[Literal["gamma", "alpha"] | None, AnyCase] = None
+
+    def fit(self, x: ArrayLike, n: float) -> SequencePosterior:
+        """The posterior given the first len(x) coordinates, observed with variance 1 / n."""
+        data = observations(x)
+        if not 1 <= n < math.inf:
+            raise InputError(f"n must be 1 or more, not {n}")
+        alpha, gamma = self.chosen(data**2, n)
+        signals = n * gamma * np.arange(1.0, len(data) + 1) ** (-2 * alpha - 1)
+        shrinkage = signals / (1 + signals)
+        return SequencePosterior(shrinkage * data, shrinkage / n, alpha, gamma)
+
+    def chosen(self, squares: Floats, n: float) -> tuple[float, float]:
+        """alpha and gamma, given the squared data. Coordinates within 0.5% are pooled to find them."""
+        if self.estimate is None:
+            return self.alpha, self.gamma
+        starts = (
+            np.unique((1.005 ** np.arange(math.log(len(squares) + 0.5, 1.005))).astype(int)) - 1
+        )
+        counts, sums = np.diff(starts, append=len(squares)), n * np.add.reduceat(squares, starts)
+        logs = np.log(starts + (counts + 1) / 2)
+
+        def log_marginal(alpha: float, log_gamma: float) -> float:
+            variances = 1 + n * np.exp(log_gamma - (2 * alpha + 1) * logs)
+            return -np.sum(counts * np.log(variances) + sums / variances) / 2
+
+        reach = math.log(n) + 1
+        if self.estimate == "alpha":
+            return argmax(lambda a: log_marginal(a, math.log(self.gamma)), 0.01, reach), self.gamma
+        return self.alpha, math.exp(
+            argmax(lambda g: log_marginal(self.alpha, g), -reach, (2 * self.alpha + 1) * reach)
+        )
+
+    def coordinates(self, truth: PowerSequence, n: float) -> int:
+        """Ten times as many as the data can inform. The rest enter by their expectation."""
+        smoothness = {None: self.alpha, "gamma": min(self.alpha, truth.beta), "alpha": truth.beta}
+        count = 500 + 10 * (n * max(self.gamma, 1)) ** (1 / (2 * smoothness[self.estimate] + 1))
+        if count > MOST_COORDINATES:
+            raise InputError(
+                f"n = {n:,} needs {count:,.0f} coordinates; the limit is {MOST_COORDINATES:,}"
+            )
+        return int(count)
+
+    def simulate(self, truth: PowerSequence, n: int, rng: Generator) -> Floats:
+        count = self.coordinates(truth, n)
+        return truth.first(count) + rng.standard_normal(count) / math.sqrt(n)
+
+    def measure(
+        self, truth: PowerSequence, metrics: Sequence[Metric], n: int, rng: Generator
+    ) -> Measurement:
+        return Measurement({"l2": self.fit(self.simulate(truth, n, rng), n).distance(truth, rng)})
+
+    def theorem(self, truth: PowerSequence, metric: Metric) -> Rate:
+        """The known rates. With gamma estimated they stop improving at beta = alpha + 1/2."""
+        alpha, beta = self.alpha, truth.beta
+        powers = {
+            None: min(alpha, beta) / (2 * alpha + 1),
+            "gamma": min(beta / (2 * beta + 1), (1 + 2 * alpha) / (4 + 4 * alpha)),
+            "alpha": beta / (2 * beta + 1),
+        }
+        return replace(Rate.of(-powers[self.estimate]), source="the sequence model's known rate")

@@ -1,0 +1,64 @@
+"""The pytest plug-in: a summary of asserted rates, a seed option and a report option.
+
+Results travel on the test reports, so it works under xdist.
+"""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from ratecheck.recording import SESSION
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("ratecheck")
+    group.addoption(
+        "--ratecheck-seed", type=int, metavar="SEED", help="the seed of every assert_rate"
+    )
+    group.addoption("--ratecheck-report", metavar="DIR", help="write a report on every assert_rate")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
+    outer = SESSION.seed, SESSION.results
+    SESSION.seed, SESSION.results = item.config.getoption("ratecheck_seed"), []
+    try:
+        return (yield)
+    finally:
+        SESSION.seed, SESSION.results = outer
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, Any]:
+    report = yield
+    if call.when == "call" and SESSION.results:
+        page = None
+        if folder := _report_folder(item.config):
+            from ratecheck.report.files import write_test_report
+
+            page = write_test_report(SESSION.results, item.nodeid, folder)
+        report.ratecheck = [(item.nodeid, result.headline, page) for result in SESSION.results]
+    return report
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    reports = (report for group in terminalreporter.stats.values() for report in group)
+    rows = sorted(tuple(row) for report in reports for row in getattr(report, "ratecheck", ()))
+    if not rows:
+        return
+    terminalreporter.section("ratecheck")
+    for test, headline, _ in rows:
+        terminalreporter.line(f"{test}: {headline}")
+    if folder := _report_folder(config):
+        from ratecheck.report.files import write_test_index
+
+        terminalreporter.line(f"Report: {write_test_index(rows, folder)}")
+
+
+def _report_folder(config: pytest.Config) -> Path | None:
+    given = config.getoption("ratecheck_report")
+    return config.invocation_params.dir / given if given else None

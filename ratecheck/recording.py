@@ -1,0 +1,13 @@
+"""What the pytest plug-in and `assert_rate` share. It imports nothing, so the plug-in is free."""
+
+from typing import Any
+
+
+class Session:
+    """Both are None outside pytest."""
+
+    seed: int | None = None  # replaces every assertion's own
+    results: list[Any] | None = None  # of the test that is running
+
+
+SESSION = Session()

@@ -1,0 +1,1 @@
+"""Users' files of results and data, as they really save them."""

@@ -1,0 +1,174 @@
+"""From a file to a table of text cells: the separator, the header, and rows that are not data."""
+
+import csv
+import io
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from ratecheck.errors import InputError
+from ratecheck.tables.numbers import MISSING, looks_numeric
+
+MOST_BYTES = 2 * 10**9
+SAMPLE_LINES = 300
+SEPARATORS = ("\t", ";", ",", "|", " ")
+UNNAMED = "column {}"
+ROW_NAMES = "row names"
+
+
+def read_table(path: Path) -> Any:
+    """A DataFrame indexed by line number. Cells are text, except from a .npy file."""
+    if not path.is_file():
+        raise InputError(f"there is no file {path}")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MOST_BYTES / 1e9:g} GB")
+    try:
+        return _read_array(path) if path.suffix.lower() == ".npy" else _read_text(path)
+    except (ValueError, EOFError, csv.Error) as error:
+        raise InputError(f"{path.name}: {str(error).strip()}") from None
+
+
+def _read_array(path: Path) -> Any:
+    array = np.load(path, allow_pickle=False)
+    frame = pd.DataFrame(array, index=range(1, len(np.atleast_1d(array)) + 1))
+    return frame if array.dtype.names else frame.rename(columns=lambda k: UNNAMED.format(k + 1))
+
+
+def _read_text(path: Path) -> Any:
+    decoded = from_bytes(path.read_bytes()).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError("it is not a text table; save it as CSV")
+    text = io.StringIO(text.replace("\ufeff", "").removesuffix("\x1a"), newline=None).read()
+    lines = text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    separator, width, first = _layout(lines)
+    names = _header(lines[:first], separator, width)
+    if separator == "," and width == 2 and names is None and _could_be_decimals(lines[first:]):
+        raise InputError(
+            "its lines could be one column with decimal commas, or two columns; add a header"
+        )
+
+    body = text.split("\n", first)[-1]
+    if "#" in body:
+        body = re.sub(
+            r"(?m)^\s*?#[^\n]*$(?<!#N/A)", lambda match: "\n" * match[0].count("\n"), body
+        )
+    frame = pd.read_csv(
+        io.StringIO("\n" * first + body),
+        sep=r"\s+" if separator == " " else separator,
+        names=range(width + 1),  # one more, to notice a line that is too long
+        index_col=False,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    frame.index += 1
+    if (too_long := frame.pop(width) != "").any():
+        raise InputError(f"line {too_long.idxmax()} has more than {width} fields")
+    frame.columns = names or [UNNAMED.format(k + 1) for k in range(width)]
+    filled = frame != ""
+    repeated_header = (frame == frame.columns).all(axis=1)
+    return frame.loc[
+        filled.any(axis=1) & ~repeated_header,
+        filled.any() | ~frame.columns.str.startswith("column "),
+    ]
+
+
+def _split(line: str, separator: str) -> list[str]:
+    line = line.strip().replace("\t", " ") if separator == " " else line
+    return [
+        cell.strip()
+        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    ]
+
+
+def _layout(lines: list[str]) -> tuple[str, int, int]:
+    """The separator, the number of columns, and the first line of data.
+
+    The separator is the first that cuts nearly all lines with digits alike, and leaves numbers.
+    """
+    candidates = {
+        k: line
+        for k, line in enumerate(lines)
+        if re.search(r"\d", line) and not line.lstrip().startswith("#")
+    }
+    best = (0.0, "", 0, 0)
+    for separator in (*SEPARATORS, "\x1f"):  # the last cuts nothing, for a single column
+        rows = {k: _split(line, separator) for k, line in candidates.items()}
+        numeric = {k: row for k, row in rows.items() if any(map(looks_numeric, row))}
+        if not numeric:
+            continue
+        width = Counter(map(len, numeric.values())).most_common(1)[0][0]
+        alike = {k: row for k, row in numeric.items() if len(row) == width}
+        first = _first_data_line(alike)
+        if (
+            separator == ","
+            and width == 2
+            and _could_be_decimals(lines[first:])
+            and _one_name_above(lines[:first])
+        ):
+            continue
+        if (width > 1 or separator == "\x1f") and len(alike) > 1.2 * best[0]:
+            best = (len(alike), separator, width, first)
+    if not best[0]:
+        raise InputError("it has no rows of numbers")
+    _, separator, width, first = best
+    while first and _is_data_without_digits(_split(lines[first - 1], separator), width):
+        first -= 1
+    return separator, width, first
+
+
+def _first_data_line(rows: dict[int, list[str]]) -> int:
+    """The first row with a number or a missing value wherever most rows have a number."""
+    usual = np.mean([[looks_numeric(cell) for cell in row] for row in rows.values()], axis=0) > 0.5
+    for k, row in rows.items():
+        if all(
+            looks_numeric(cell) or cell.lower() in MISSING
+            for cell, is_usual in zip(row, usual, strict=True)
+            if is_usual
+        ):
+            return k
+    return min(rows)
+
+
+def _is_data_without_digits(row: list[str], width: int) -> bool:
+    return len(row) == width and any(row) and all(cell.lower() in MISSING for cell in row)
+
+
+def _could_be_decimals(lines: list[str]) -> bool:
+    return all(re.fullmatch(r"\s*([-+−]?\d+(,\d+)?([eE][-+]?\d+)?)?\s*", line) for line in lines)
+
+
+def _one_name_above(lines: list[str]) -> bool:
+    above = [line for line in lines if line.strip(" ,")]
+    return bool(above) and "," not in above[-1]
+
+
+def _header(above: list[str], separator: str, width: int) -> list[str] | None:
+    """The nearest line above the data that has a name for each column, or for all but R's row names."""
+    for line in reversed(above):
+        line = line.lstrip("#% ") if line.lstrip().startswith(("#", "%")) else line
+        names = _split(line, separator)
+        if not re.search(r"\w", line):
+            continue
+        if len(names) == width - 1 and (width > 2 or '"' in line):
+            names.insert(0, ROW_NAMES)
+        if len(names) != width:
+            names = line.split()  # np.savetxt writes a header as it is given
+        if len(names) == width:
+            names = [
+                name or (UNNAMED.format(k + 1) if k else ROW_NAMES) for k, name in enumerate(names)
+            ]
+            if len(set(names)) < width:
+                raise InputError(f"two columns are called {Counter(names).most_common(1)[0][0]!r}")
+            return names
+        if not line.startswith("sep="):
+            raise InputError(
+                f"the line {line.strip()[:60]!r} is not a header for the {width} columns below it"
+            )
+    return None

@@ -1,0 +1,212 @@
+"""Verdicts on tables of results that were made elsewhere."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ratecheck.api import fit_rate
+from ratecheck.arrays import Floats
+from ratecheck.errors import InputError
+from ratecheck.rates import RateLike, as_rate
+from ratecheck.tables.layout import REPLICATE, SIZE, Layout, find_layout
+from ratecheck.tables.numbers import numbers, simplified
+from ratecheck.tables.reading import read_table
+from ratecheck.trials import Measurement, to_fit
+from ratecheck.verdict.claim import Criteria
+from ratecheck.verdict.judge import judge_fits
+from ratecheck.verdict.result import RateResult
+
+MOST_CHECKS = 1000
+Names = str | Sequence[str]
+
+
+def fit_table(
+    table: Any,
+    rate: RateLike | None = None,
+    *,
+    size: str | None = None,
+    distance: Names = (),
+    by: Names = (),
+    replicate: str | None = None,
+    **criteria: Any,
+) -> list[RateResult]:
+    """Judge a DataFrame or a file: one result for each distance column and each group of `by`.
+
+    Columns that are left out are found by their names. `criteria` are as for `check_rate`.
+    """
+    frame = read_table(Path(table)) if isinstance(table, str | Path) else pd.DataFrame(table)
+    frame = frame.reset_index() if any(frame.index.names) else frame
+    distances, groups = ([names] if isinstance(names, str) else names for names in (distance, by))
+    return list(
+        judge_table(frame, find_layout(frame, size, distances, groups, replicate), rate, criteria)
+    )
+
+
+def judge_table(
+    frame: Any, layout: Layout, rate: RateLike | None, criteria: dict[str, Any]
+) -> Iterator[RateResult]:
+    n = numbers(frame, layout.size)
+    _refuse(frame, layout.size, ~(n > 0) | np.isinf(n), "a size must be a positive number")
+    columns = {name: numbers(frame, name) for name in layout.distances}
+    for name, values in columns.items():
+        _refuse(frame, name, values < 0, "a distance cannot be negative")
+        _refuse(
+            frame, name, (values == 0) & (not layout.draw), "zero has no logarithm, and so no rate"
+        )
+
+    for group, rows in _groups(frame, layout.groups).items():
+        checks = {name: (n[rows], values[rows]) for name, values in columns.items()}
+        if layout.wide:
+            checks = {
+                "distance": (
+                    np.tile(n[rows], len(columns)),
+                    np.concatenate([d for _, d in checks.values()]),
+                )
+            }
+        for metric, (sizes, distances) in checks.items():
+            name = group or str(metric)
+            try:
+                if layout.draw:
+                    result = _judge_draws(
+                        frame.iloc[rows], layout, sizes, distances, rate, criteria
+                    )
+                else:
+                    result = fit_rate(sizes, distances, rate, **criteria)
+            except InputError as error:
+                raise InputError(f"{name}: {error}" if group else error) from None
+            yield replace(result, name=name, metric=str(metric), fits=())
+
+
+def _refuse(frame: Any, name: str, bad: Any, problem: str) -> None:
+    if bad.any():
+        row = bad.argmax()
+        raise InputError(
+            f"line {frame.index[row]}, column {name!r} is '{frame[name].iloc[row]}': {problem}"
+        )
+
+
+def _groups(frame: Any, names: list[str]) -> dict[str, Any]:
+    """Each group's row positions, by its name. Letter case and outer spaces do not part groups."""
+    if not names:
+        return {"": np.arange(len(frame))}
+    found: dict[str, tuple[str, list[Any]]] = {}
+    for key, rows in frame.groupby(names, sort=False, dropna=False).indices.items():
+        label = ", ".join(str(part).strip() for part in (key if len(names) > 1 else [key]))
+        if not label:
+            raise InputError(f"line {frame.index[rows[0]]} has no value in {names[0]!r}")
+        found.setdefault(label.casefold(), (label, []))[1].append(rows)
+    if len(found) > MOST_CHECKS:
+        raise InputError(f"{names} make {len(found):,} groups; the limit is {MOST_CHECKS:,}")
+    groups = {label: np.sort(np.concatenate(parts)) for label, parts in found.values()}
+    return dict(sorted(groups.items(), key=lambda group: group[1][0]))
+
+
+def _judge_draws(
+    frame: Any,
+    layout: Layout,
+    n: Floats,
+    draws: Floats,
+    rate: RateLike | None,
+    criteria: dict[str, Any],
+) -> RateResult:
+    """The draws of one fit are not independent evidence, so they make one replicate together."""
+    keys = pd.DataFrame(
+        {"n": n}
+        | {
+            part: frame[name].to_numpy() if name else 0
+            for part, name in (("replicate", layout.replicate), ("chain", layout.chain))
+        }
+    )
+    order, fits = numbers(frame, layout.draw or ""), []
+    if keys.assign(draw=order).duplicated().any():
+        raise InputError(
+            "a draw's number comes twice in one fit; name the replicates' column with --replicate"
+        )
+    chain = pd.factorize(keys["chain"])[0]
+    for number, ((size, _), rows) in enumerate(keys.groupby(["n", "replicate"]).indices.items()):
+        rows = rows[np.lexsort((order[rows], chain[rows]))]
+        lengths = np.unique(chain[rows], return_counts=True)[1]
+        if np.ptp(lengths):
+            raise InputError(f"the chains of a fit at n = {size:,.15g} are not equally long")
+        values = draws[rows].reshape(len(lengths), -1) if layout.chain else draws[rows]
+        fits.append(to_fit(Measurement({"distance": values}), int(size), number))
+    return judge_fits(
+        fits,
+        "distance",
+        None if rate is None else as_rate(rate, np.unique(n)),
+        Criteria(**criteria),
+    )
+
+
+def read_tables(paths: Sequence[Path], size: str | None) -> tuple[Any, str | None]:
+    """One table from several files, and the size column if it is known.
+
+    `size` may be a column, a file of sizes, or sizes between commas; the last two give one for each row.
+    """
+    frames = [read_table(path) for path in paths]
+    if (
+        size
+        and all(size not in frame for frame in frames)
+        and (sizes := _sizes_by_row(size)) is not None
+    ):
+        for k, frame in enumerate(frames):
+            if len(sizes) not in frame.shape:
+                raise InputError(
+                    f"{paths[k].name} has shape {frame.shape}, and there are {len(sizes)} sizes"
+                )
+            frames[k] = (frame if len(frame) == len(sizes) else frame.T.rename(columns=str)).assign(
+                n=sizes
+            )
+        size = "n"
+    if len(frames) == 1:
+        return frames[0], size
+
+    spelling = {simplified(name): name for frame in reversed(frames) for name in frame}
+    labels = []
+    for k, path in enumerate(paths):
+        frames[k] = frames[k].rename(columns=lambda name: spelling[simplified(name)])
+        frames[k].index = [f"{line} of {path.name}" for line in frames[k].index]
+        label = (
+            path.stem if len({p.stem for p in paths}) == len(paths) else str(path.with_suffix(""))
+        )
+        label, frames[k] = _split_name(label, frames[k], size)
+        labels.append(label)
+    if len(set(labels)) > 1:
+        frames = [frame.assign(file=label) for frame, label in zip(frames, labels, strict=True)]
+    return pd.concat(frames), size
+
+
+def _sizes_by_row(size: str) -> Floats | None:
+    if Path(size).is_file():
+        frame = read_table(Path(size))
+        return np.concatenate([numbers(frame, name) for name in frame])
+    if re.fullmatch(r"\d+(e\d+)?(, ?\d+(e\d+)?){2,}", size):
+        return np.array(size.split(","), dtype=float)
+    return None
+
+
+def _split_name(label: str, frame: Any, size: str | None) -> tuple[str, Any]:
+    """Take a size or a replicate's number out of a file's name. What is left names the method."""
+    label = re.sub(rf"(?i)(?<![a-z])(?![ri]\d){REPLICATE.pattern}[-_=]?\d+", "", label)
+    columns = [
+        name
+        for name in frame
+        if SIZE.fullmatch(simplified(name)) or (size and simplified(name) == simplified(size))
+    ]
+    found = re.findall(r"(?i)(?<![a-z])n[-_=]?\d+", label) or re.findall(r"\d+", label)
+    if len(found) == 1:
+        value = float(re.sub(r"\D", "", found[0]))
+        has_sizes = bool(columns) or (
+            simplified(frame.columns[0]) == "column1" and frame.shape[1] > 1
+        )
+        if not has_sizes or (numbers(frame, (columns or list(frame))[0]) == value).all():
+            label, frame = (
+                label.replace(found[0], ""),
+                frame if has_sizes else frame.assign(n=value),
+            )
+    return re.sub(r"[-_ ]{2,}", "_", label).strip("-_ /") or "results", frame

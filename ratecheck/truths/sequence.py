@@ -1,0 +1,23 @@
+"""Truths for the Gaussian sequence model."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import zeta
+
+from ratecheck.arrays import Floats
+from ratecheck.settings import Positive
+from ratecheck.truths.base import Named
+
+
+class PowerSequence(Named):
+    """theta_i = i^(-beta - 1/2), a sequence of Sobolev smoothness `beta`."""
+
+    name: ClassVar[str] = "sequence"
+    beta: Positive
+
+    def first(self, count: int) -> Floats:
+        return np.arange(1.0, count + 1) ** (-self.beta - 0.5)
+
+    def squares_beyond(self, count: int) -> float:
+        return float(zeta(2 * self.beta + 1, count + 1))
