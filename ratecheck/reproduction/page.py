@@ -80,7 +80,7 @@ def _figure(cells: list[Cell]) -> Figure:
                 title=f"{STRATEGIES[cell.strategy]}, n = {SIZES[cell.size]:,}",
                 ylim=(0, 1.35 * band.truth.max()),
             )
-    grid[0, -1].legend()
+    grid[0, 0].legend()
     figure.supxlabel("t", fontsize="medium")
     figure.supylabel("normalised intensity", fontsize="medium")
     return figure

@@ -76,8 +76,10 @@ def _parse(source: str, path: Path, overrides: dict[str, int]) -> Study:
         try:
             if "seed" in own:
                 raise InputError("the seed belongs at the top of the file")
-            settings = _with_code(_merged(keys, own | overrides), path.parent)
-            case = Case(**settings, seed=heading.seed)
+            settings = _with_code(
+                _merged(keys, own | overrides | {"seed": heading.seed}), path.parent
+            )
+            case = Case(**settings)
             for truth in case.truths or [None]:
                 experiments.append(experiment := Experiment(case, truth))
                 _ = (

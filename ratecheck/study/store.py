@@ -187,7 +187,7 @@ def open_store(folder: Path, *, create: bool = False) -> Iterator[Store]:
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
-        raise InputError(f"{path} was not written by ratecheck")
+        raise InputError(f"{path} is damaged, or was not written by ratecheck")
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version > FORMAT_VERSION:
         raise InputError(

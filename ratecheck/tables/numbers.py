@@ -12,14 +12,16 @@ from ratecheck.errors import InputError, unknown
 MISSING = frozenset(
     {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-", ".", "inf", "+inf"}
 )
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,'_ \u00a0\u202f]*|[.,]\d+)([eE][-+−]?\d+)?")
+_NUMBER = re.compile(
+    r"[-+−]?(\d+[.,]?\d*|[.,]\d+|\d{1,3}([.,'_ \u00a0\u202f]\d{3})+([.,]\d*)?)([eE][-+−]?\d+)?"
+)
 _SPACING = str.maketrans("−", "-", "'_ \u00a0\u202f\t")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:\{0}\d{{3}})+"
 SAMPLE = 2000
 
 
 def looks_numeric(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None and not re.search(r"\s(?!\d{3}(?!\d))", cell)
+    return _NUMBER.fullmatch(cell) is not None
 
 
 def _sample(cells: Any) -> list[str]:

@@ -90,7 +90,8 @@ def _split(line: str, separator: str) -> list[str]:
 def _layout(lines: list[str]) -> tuple[str, int, int]:
     """The separator, the number of columns, and the first line of data.
 
-    The separator is the first that cuts nearly all lines with digits alike, and leaves numbers.
+    The separator is the first that cuts nearly all lines with digits alike, leaves numbers, and
+    fits the header.
     """
     candidates = {
         k: line
@@ -113,8 +114,13 @@ def _layout(lines: list[str]) -> tuple[str, int, int]:
             and _one_name_above(lines[:first])
         ):
             continue
-        if (width > 1 or separator == "\x1f") and len(alike) > 1.2 * best[0]:
-            best = (len(alike), separator, width, first)
+        try:
+            _header(lines[:first], separator, width)
+            score = float(len(alike))
+        except InputError:
+            score = len(alike) / 2
+        if (width > 1 or separator == "\x1f") and score > 1.2 * best[0]:
+            best = (score, separator, width, first)
     if not best[0]:
         raise InputError("it has no rows of numbers")
     _, separator, width, first = best

@@ -122,3 +122,30 @@ def test_cases_share_the_files_keys_and_their_fits(cli, tasks_run):
     true, false, heavy = json.loads(Path("out/summary.json").read_text())["checks"]
     assert true["slope"] == false["slope"] != heavy["slope"]
     assert len(tasks_run) == 24
+
+
+def test_the_worst_case_over_a_setting_dominates_each_value(cli):
+    cases = """upper = 8
+    [[cases]]
+    name = "worst"
+    worst_over = { gamma = [0.2, 20] }
+    [[cases]]
+    name = "one"
+    model = { gamma = 20 }
+    [[cases]]
+    name = "other"
+    model = { gamma = 0.2 }
+    """
+    write_study(("upper = 8", cases))
+    cli(*RUN)
+    checks = json.loads(Path("out/summary.json").read_text())["checks"]
+    worst, one, other = ([row["distance"] for row in check["by_size"]] for check in checks)
+    assert all(
+        w > 0.999 * max(a, b) > 1.2 * min(a, b) for w, a, b in zip(worst, one, other, strict=True)
+    )
+
+
+def test_the_negative_controls_come_out_as_expected(cli):
+    status, out, _ = cli("run", "sequence-model", "--replicates", 10, "--jobs", 1)
+    assert status == 0
+    assert out.count("violated, as expected") == 3
