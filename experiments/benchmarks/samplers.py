@@ -1,12 +1,13 @@
 """Effective draws of the L1 distance per CPU second, warm-up included.
 
-python experiments/benchmarks/samplers.py {monotone,gaussian} [--sketches FOLDER]
+python experiments/benchmarks/samplers.py {monotone,gaussian} [--sketches FOLDER] [--bnpmix]
 """
 
 import argparse
 from functools import partial
 from pathlib import Path
 
+import bnpmix
 import sketches
 from jobs import JOBS
 from timing import measure, print_header, print_row, typical
@@ -19,6 +20,9 @@ def main() -> None:
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("--sketches", type=Path)
     parser.add_argument("--data-sets", type=int, default=3)
+    parser.add_argument(
+        "--bnpmix", action="store_true", help="needs Rscript, with BNPmix installed"
+    )
     given = parser.parse_args()
     job = JOBS[given.job]
     samplers = {"ratecheck": job.sampler}
@@ -33,6 +37,8 @@ def main() -> None:
         speeds = {
             name: typical(measure(partial(f, x)) for x in data) for name, f in samplers.items()
         }
+        for method in bnpmix.METHODS if given.bnpmix and n <= bnpmix.LARGEST else ():
+            speeds[f"BNPmix {method}"] = typical(bnpmix.measure(x, method) for x in data)
         for name, (per_second, rhat, mean) in speeds.items():
             ratio = (
                 "" if name == "ratecheck" else f"{speeds['ratecheck'].per_second / per_second:.1f}×"

@@ -25,6 +25,10 @@ def measure(sample: Callable[[], Floats]) -> Speed:
         start = time.process_time()
         distances = sample()
         seconds = time.process_time() - start
+    return speed(distances, seconds)
+
+
+def speed(distances: Floats, seconds: float) -> Speed:
     found = diagnose(distances)
     return Speed(found.ess / seconds, found.rhat, float(distances.mean()))
 

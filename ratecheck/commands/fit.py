@@ -173,7 +173,9 @@ Result = tuple[Posterior, float, Floats, tuple[Floats, Floats]]  # see `Fitted`
 def _smooth(x: Floats, request: Request, notes: list[str]) -> Result:
     posterior = _fit(GaussianDP(noise=_noise(request.noise) if request.noise else None), x, request)
     if SPIKES in posterior.notes:
-        step = float(np.median(np.diff(np.unique(x))))
+        values, counts = np.unique(x, return_counts=True)
+        common = values[counts >= np.sort(counts)[-2:].min() / 4]  # readers favour round numbers
+        step = float(np.median(np.diff(common)))
         notes.append(
             f"The values have many ties, so they are taken as rounded to a step of {step:.6g}."
         )

@@ -38,8 +38,13 @@ class Fitted:
         if not self.posterior.diagnostics:
             return "The draws are exact and independent."
         found = worst(self.posterior.diagnostics.values())
-        verb = "converged" if found.converged else "did NOT converge; ask for more with --draws"
-        return f"The chains {verb} (largest R-hat {found.rhat:.3f}, smallest ESS {found.ess:.0f})."
+        advice = (
+            ""
+            if found.converged
+            else " Try more --draws or, for heaped data, --noise rounding:STEP."
+        )
+        verb = "converged" if found.converged else "did NOT converge"
+        return f"The chains {verb} (largest R-hat {found.rhat:.3f}, smallest ESS {found.ess:.0f}).{advice}"
 
 
 def write_fit(fitted: Fitted, folder: Path, keep: Sequence[Path]) -> Path:

@@ -103,7 +103,7 @@ class Chain:
                 (self.sigma, self.sigma),
                 float(np.sum(self.atoms["weight"] > 1)),
             )
-            stages.append(self._run(STAGE_DRAWS, max(self.sweeps, 8), LEARNING))
+            stages.append(self._run(STAGE_DRAWS, max(self.sweeps, 4), LEARNING))
         self.warm = joined(stages[WARM_UP_STAGES // 2 :])
         self.range = self.warm.sigmas.min(), self.warm.sigmas.max()
         self.heavy = self.warm.clusters.mean()

@@ -37,8 +37,8 @@ class Schedule(NamedTuple):
         return cls(
             sweeps,
             rounds=round(7 + clusters / 3),
-            longest_walk=min(2 + clusters / 10, 7.0),
-            longest_split=min(2.2 + clusters / 6, LARGEST_BLOCK - 1.0),
+            longest_walk=min(1.3 + clusters / 8, 7.0),
+            longest_split=min(1.2 + clusters / 5, LARGEST_BLOCK - 1.0),
             refit_chance=max(0.06 * (math.log10(n) - 1.5), 0.02),
             learning=learning,
         )
