@@ -84,7 +84,7 @@ def main() -> None:
         for count in (10_000, 100_000):
             seconds, peak = study(Path(scratch), TRIVIAL.format(count // 4), 2)
             print(
-                f"{count:,} trivial replicates: {1000 * seconds / count:.3f} ms each, {peak:.0f} MB in the parent"
+                f"{count:,} trivial fits: {1000 * seconds / count:.3f} ms each, {peak:.0f} MB in the parent"
             )
         one, two = (study(Path(scratch), REAL, jobs)[0] for jobs in (1, 2))
         print(
