@@ -12,7 +12,7 @@ from timing import Speed, speed
 from ratecheck.arrays import Floats
 
 METHODS = ("SLI", "ICS")  # its marginal method disagrees with every other sampler on this model
-LARGEST = 1000  # beyond this its chains are too slow to time well
+LARGEST = 200  # at 1,000 it takes minutes to time
 _SCRIPT = """
 suppressMessages(library(BNPmix))
 x <- scan("stdin", quiet = TRUE); v <- mean((x - mean(x))^2); grid <- seq(-7.9, 7.9, 0.2)

@@ -19,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("--sketches", type=Path)
-    parser.add_argument("--data-sets", type=int, default=3)
+    parser.add_argument("--data-sets", type=int, default=5)
     parser.add_argument(
         "--bnpmix", action="store_true", help="needs Rscript, with BNPmix installed"
     )

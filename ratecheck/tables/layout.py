@@ -101,6 +101,15 @@ def find_layout(
                 f"rows of one size differ in {name!r}. If it is a setting, give --by {name!r}; "
                 f"if it numbers the replicates, give --replicate {name!r}"
             )
+    keys = [size, *groups, *replicates]
+    one_file = frame.index.dtype.kind == "i"  # each of several files may count from 1
+    if replicates and one_file and not draw and _varies(frame, replicates[0], keys[:1]):
+        repeated = frame[keys].duplicated()
+        if repeated.any():
+            raise InputError(
+                f"line {repeated.idxmax()} repeats a replicate's number at its size. If the rows "
+                f"belong to different checks, name the column that parts them with --by. {listing(frame)}"
+            )
     return Layout(size, chosen, groups, wide, next(iter(replicates), None), chain, draw)
 
 

@@ -124,6 +124,10 @@ def _layout(lines: list[str]) -> tuple[str, int, int]:
     if not best[0]:
         raise InputError("it has no rows of numbers")
     _, separator, width, first = best
+    while first > 1 and _is_spoilt_data(
+        [_split(line, separator) for line in lines[first - 2 : first]], width
+    ):
+        first -= 1
     while first and _is_data_without_digits(_split(lines[first - 1], separator), width):
         first -= 1
     return separator, width, first
@@ -140,6 +144,16 @@ def _first_data_line(rows: dict[int, list[str]]) -> int:
         ):
             return k
     return min(rows)
+
+
+def _is_spoilt_data(last_two: list[list[str]], width: int) -> bool:
+    """A row with numbers below a full line is data with a bad cell, not the header."""
+    above, row = last_two
+    return (
+        len(above) == len(row) == width
+        and all(above[1:])
+        and any(map(looks_numeric, row[: width // 2 + 1]))
+    )
 
 
 def _is_data_without_digits(row: list[str], width: int) -> bool:

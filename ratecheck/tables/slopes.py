@@ -1,6 +1,7 @@
 """Verdicts on tables of results that were made elsewhere."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -99,7 +100,9 @@ def _groups(frame: Any, names: list[str]) -> dict[str, Any]:
         label = ", ".join(str(part).strip() for part in (key if len(names) > 1 else [key]))
         if not label:
             raise InputError(f"line {frame.index[rows[0]]} has no value in {names[0]!r}")
-        found.setdefault(label.casefold(), (label, []))[1].append(rows)
+        found.setdefault(unicodedata.normalize("NFKC", label).casefold(), (label, []))[1].append(
+            rows
+        )
     if len(found) > MOST_CHECKS:
         raise InputError(f"{names} make {len(found):,} groups; the limit is {MOST_CHECKS:,}")
     groups = {label: np.sort(np.concatenate(parts)) for label, parts in found.values()}

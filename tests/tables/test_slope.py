@@ -163,6 +163,8 @@ def test_missing_distances_are_failed_fits(checks):
         ("n,error\n1,0.1\n2,0.2\n3,0.01,7\n4,0.3", "line 4"),
         ("n;error\n1;1,250\n2;1,125\n3;1,062", "could mark decimals or thousands"),
         ("n,error\n1,0.1\n2,0.2", "three different sizes"),
+        ("m,n,error\na,1,#DIV/0!\na,2,0.2\na,3,0.1\na,4,0.1", "line 2, column 'error'"),
+        ("n,rep,error\n1,1,0.5\n1,2,0.4\n1,1,0.9\n2,1,0.2\n3,1,0.1", "line 4 repeats"),
         ("n,n\n1,0.1\n2,0.2", "two columns"),
     ],
 )

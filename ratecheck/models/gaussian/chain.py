@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from ratecheck.arrays import Floats, Integers
 from ratecheck.errors import InputError
+from ratecheck.models.gaussian import gibbs
 from ratecheck.models.gaussian.bridge import NO_BRIDGE, Bridge
 from ratecheck.models.gaussian.compression import bin_width, compress
 from ratecheck.models.gaussian.density import empty_density
@@ -133,20 +134,16 @@ class Chain:
             target.constants["bridge_step"],
             target.constants["bridge"],
         ) = self.bridge
-        schedule = Schedule.suiting(self.problem.n, self.heavy, sweeps, learning)
-        densities = empty_density(target), empty_density(target)
-        block = Draws(
-            *run_chain(
-                self.atoms,
-                self.sigma,
-                *densities,
-                target,
-                schedule,
-                self.log_steps,
-                draws,
-                self.rng,
+        problem = self.problem
+        if problem.n <= gibbs.MOST_OBSERVATIONS and not (problem.noise_density or learning):
+            data = np.repeat(problem.points["position"], problem.points["weight"].astype(int))
+            block = Draws(
+                *gibbs.run_gibbs(self.atoms, self.sigma, data, target, sweeps, draws, self.rng)
             )
-        )
+        else:  # always in warm-up, where clusters must split and merge
+            schedule = Schedule.suiting(problem.n, self.heavy, sweeps, learning)
+            state = self.atoms, self.sigma, empty_density(target), empty_density(target)
+            block = Draws(*run_chain(*state, target, schedule, self.log_steps, draws, self.rng))
         self.atoms, self.sigma = block.atoms[-block.sizes[-1] :].copy(), block.sigmas[-1]
         return block
 

@@ -37,8 +37,8 @@ class Schedule(NamedTuple):
         return cls(
             sweeps,
             rounds=round(7 + clusters / 3),
-            longest_walk=min(1.3 + clusters / 8, 7.0),
-            longest_split=min(1.2 + clusters / 5, LARGEST_BLOCK - 1.0),
+            longest_walk=min(2 + clusters / 10, 7.0),
+            longest_split=min(2.2 + clusters / 6, LARGEST_BLOCK - 1.0),
             refit_chance=max(0.06 * (math.log10(n) - 1.5), 0.02),
             learning=learning,
         )
@@ -111,7 +111,7 @@ def refit(
 
 
 @allocating_kernel
-def _with_room(atoms: Atoms, used: int, room: int) -> Atoms:
+def with_room(atoms: Atoms, used: int, room: int) -> Atoms:
     if used + room <= len(atoms):
         return atoms
     larger = np.empty(2 * (used + room), ATOM)
@@ -134,7 +134,7 @@ def run_chain(
 ) -> tuple[Atoms, Integers, Floats, Integers, Floats]:
     """Returns the fields of `chain.Draws`."""
     size, used = len(start), 0
-    atoms, moved, kept = _with_room(start, size, 1), np.empty(0, ATOM), np.empty(0, ATOM)
+    atoms, moved, kept = with_room(start, size, 1), np.empty(0, ATOM), np.empty(0, ATOM)
     proposal, scratch = (
         np.empty(LARGEST_BLOCK, ATOM),
         np.empty((4, len(target.nodes) + LARGEST_BLOCK)),
@@ -145,11 +145,11 @@ def run_chain(
     sum_atoms(density, target, atoms[:size], sigma)
     for d in range(draws):
         for _ in range(schedule.sweeps):
-            atoms = _with_room(atoms, size, 3 * schedule.rounds)
+            atoms = with_room(atoms, size, 3 * schedule.rounds)
             whole = Mixture(atoms, 0, 0.0, density, proposal, scratch)
             size = move_atoms(whole, target, size, schedule, log_steps, rng)
 
-            moved = _with_room(moved, 0, size)
+            moved = with_room(moved, 0, size)
             for move in range(REFIT):
                 sigma = propose_sigma(density.scales.sigma, log_steps[SIGMA, move], rng)
                 accepted = move_sigma(
@@ -165,7 +165,7 @@ def run_chain(
         sizes[d], sigmas[d] = size, density.scales.sigma
         sum_atoms(density, target, atoms[:size], sigmas[d])  # so that rounding cannot build up
         clusters[d], total = occupied_clusters(atoms[:size], density, target, rng), 0.0
-        kept = _with_room(kept, used, size)
+        kept = with_room(kept, used, size)
         for atom in atoms[:size]:
             kept[used], used, total = atom, used + 1, total + atom.weight
         log_scale = math.log(total * math.sqrt(2 * math.pi))

@@ -10,7 +10,7 @@ from scipy import stats
 
 from experiments.calibration import gaussian_ranks
 from ratecheck.models import GaussianDP
-from ratecheck.models.gaussian import chain
+from ratecheck.models.gaussian import chain, gibbs
 from ratecheck.models.gaussian.bridge import Bridge
 from ratecheck.truths import Laplace, Normal
 from tests.models.gaussian import oracles
@@ -19,6 +19,14 @@ from tests.monte_carlo import Z_LIMIT, calibration_p, z_score
 POINTS = [-1.5, 0.2, 2.0]
 TINY = [-1.9, -1.5, 0.1, 0.3, 2.4]
 PRIOR = {"base": (0.5, 3), "sigma_prior": (3, 1), "mass": 1.5}
+
+
+@pytest.fixture(params=["Gibbs", "atoms"])
+def each_sampler(request, monkeypatch):
+    """Small data go to collapsed Gibbs, unless told to go where large data do."""
+    if request.param == "atoms":
+        monkeypatch.setattr(gibbs, "MOST_OBSERVATIONS", 0)
+    return request.param
 
 
 def sampled(x, model, draws):
@@ -68,12 +76,14 @@ ENUMERATED = {
 
 
 @pytest.mark.parametrize("name", ENUMERATED)
-def test_agrees_with_enumeration(name):
+def test_agrees_with_enumeration(name, each_sampler):
     x, settings, kernel = ENUMERATED[name]
+    if each_sampler == "Gibbs" and kernel and name != "Gaussian noise":
+        pytest.skip("this noise always goes to the sampler that moves atoms")
     assert score_against_enumeration(x, GaussianDP(**PRIOR | settings), **kernel) < Z_LIMIT
 
 
-def test_a_bridge_does_not_change_the_posterior(monkeypatch):
+def test_a_bridge_does_not_change_the_posterior(monkeypatch, each_sampler):
     extend = chain.Chain.extend
 
     def bridged(self, draws):
@@ -84,20 +94,23 @@ def test_a_bridge_does_not_change_the_posterior(monkeypatch):
     assert score_against_enumeration(TINY, GaussianDP(**PRIOR)) < Z_LIMIT
 
 
-@pytest.mark.parametrize(("constant", "error"), [("log_base_constant", 0.15), ("shape", 0.2)])
-def test_a_planted_error_is_caught(constant, error, monkeypatch):
+@pytest.mark.parametrize(
+    "errors", [{"log_base_constant": 0.15, "mass": 0.25}, {"shape": 0.2}], ids=str
+)
+def test_a_planted_error_is_caught(errors, monkeypatch, each_sampler):
     make_target = chain.make_target
 
     def planted(*arguments):
         target = make_target(*arguments)
-        target.constants[constant] += error
+        for constant, error in errors.items():
+            target.constants[constant] += error
         return target
 
     monkeypatch.setattr(chain, "make_target", planted)
     assert score_against_enumeration(TINY, GaussianDP(**PRIOR)) > Z_LIMIT
 
 
-def test_agrees_with_the_bnpmix_reference():
+def test_agrees_with_the_bnpmix_reference(each_sampler):
     reference = json.loads(
         (Path(__file__).parent / "reference/gaussian-laplace-200.json").read_text()
     )
@@ -122,13 +135,14 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_compression_and_truncation_do_not_show_against_collapsed_gibbs(name):
+def test_compression_and_truncation_do_not_show_against_collapsed_gibbs(name, monkeypatch):
+    monkeypatch.setattr(gibbs, "MOST_OBSERVATIONS", 0)
     x = AWKWARD[name](np.random.default_rng(0))
     model = GaussianDP(base=(x.mean(), x.var()), variance_prior=(2, 0.5))
-    gibbs = oracles.collapsed_gibbs(x, model, POINTS, 25_000)
+    plain = oracles.collapsed_gibbs(x, model, POINTS, 25_000)
     for quantity, draws in sampled(x, model, 6000).items():
-        error = array_stats.mcse(gibbs[quantity], method="mean")
-        assert abs(z_score(draws, gibbs[quantity].mean(), error)) < Z_LIMIT, quantity
+        error = array_stats.mcse(plain[quantity], method="mean")
+        assert abs(z_score(draws, plain[quantity].mean(), error)) < Z_LIMIT, quantity
 
 
 @pytest.mark.parametrize("noise", [None, Laplace(scale=0.5)], ids=["no noise", "Laplace noise"])

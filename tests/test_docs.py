@@ -1,0 +1,56 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TOO_LONG = ("ratecheck run gaussian-density",)
+
+
+def blocks(language):
+    found = {
+        page: re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+        for page in PAGES
+    }
+    return [pytest.param(each, id=page.name) for page, each in found.items() if each]
+
+
+@pytest.mark.parametrize("examples", blocks("python"))
+def test_python_examples(examples):
+    names = {}
+    exec("\n".join(examples), names)
+    assert len(names) > 1
+
+
+@pytest.mark.parametrize("examples", blocks("toml"))
+def test_study_files(cli, examples):
+    for example in examples:
+        Path("study.toml").write_text(example)
+        assert cli("run", "study.toml", "--jobs", 1)[0] in (0, 3)
+
+
+@pytest.mark.parametrize("examples", blocks("sh"))
+def test_commands(cli, examples):
+    n = np.repeat([100, 1000, 10_000], 30)
+    errors = n**-0.5 * np.random.default_rng(0).lognormal(0, 0.05, 90)
+    np.savetxt(
+        "results.csv", np.column_stack([n, errors]), delimiter=",", header="n,error", comments=""
+    )
+    for line in "".join(examples).splitlines():
+        if line.startswith("ratecheck") and not line.startswith(TOO_LONG):
+            assert cli(*shlex.split(line)[1:])[0] == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+        ]
