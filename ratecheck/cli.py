@@ -82,9 +82,9 @@ def report(folder: Path, /, *more: Path, out: Path | None = None) -> int:
     Parameters
     ----------
     folder
-        A folder written by `ratecheck run` or `ratecheck reproduce`.
+        A folder written by `ratecheck run`.
     more
-        More such folders.
+        More such folders, or one written by `ratecheck reproduce`.
     out
         The folder for the verification report; by default ratecheck-results/verification.
     """

@@ -86,10 +86,17 @@ def as_rate(rate: RateLike, sizes: ArrayLike) -> Rate:
 def _from_function(given: Callable[[float], float], sizes: Floats) -> Rate:
     """A user's function is called with one n at a time, and only at the sizes in use."""
     function = np.vectorize(lambda n: given(int(n) if n.is_integer() else n), otypes=[float])
-    power, log_power = _exponents(function, np.unique(sizes))
-    if power is None or log_power is None:
-        return Rate("the given function of n", function, None, None)
-    return Rate(Rate.of(power, log_power).text, function, power, log_power)
+    sizes = np.unique(sizes)
+    power, log_power = _exponents(function, sizes)
+    if power is not None and log_power is not None:
+        form = Rate.of(power, log_power)
+        # Any three values fit some pair of exponents, so those must then be round ones.
+        exact = np.ptp(np.log(form(sizes) / _evaluate(function, sizes))) < 1e-6
+        if exact and (len(sizes) > 3 or "." not in form.text):
+            return Rate(form.text, function, power, log_power)
+    return Rate(
+        "the given function of n", function, *((0.0, log_power) if power == 0 else (None, None))
+    )
 
 
 def _evaluate(function: Formula, sizes: Floats) -> Floats:
@@ -114,5 +121,5 @@ def _exponents(function: Formula, sizes: Floats) -> tuple[float, float] | tuple[
 
 
 def _spell(exponent: float) -> str:
-    fraction = Fraction(exponent).limit_denominator(30)
-    return str(fraction) if abs(fraction - exponent) < 1e-8 else f"{exponent:.9g}"
+    fraction = Fraction(exponent).limit_denominator(100)
+    return str(fraction) if abs(fraction - exponent) < 1e-7 else f"{exponent:.9g}"

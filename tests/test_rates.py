@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ratecheck import InputError, Rate
 from ratecheck.rates import as_rate
 
-SIZES = [100, 1000, 10_000]
+SIZES = [100, 1000, 10_000, 100_000]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,15 @@ def test_a_function_a_formula_and_an_object_are_the_same_rate(power, log_power):
     from_function = as_rate(lambda n: 3 * n**power * math.log(n) ** log_power, SIZES)
     assert from_function.power == pytest.approx(power, abs=1e-6)
     assert from_function(SIZES) == pytest.approx(3 * Rate.of(power, log_power)(SIZES), rel=1e-6)
+
+
+def test_a_function_of_another_form_is_given_no_exponents():
+    for sizes in (SIZES, SIZES[:3]):
+        assert as_rate(lambda n: n**-0.5 + 5 / n, sizes).power is None
+        assert (
+            as_rate(lambda n: (n / math.log(n)) ** (-1 / 3), sizes).text
+            == "n^(-1/3) * log(n)^(1/3)"
+        )
 
 
 def test_a_sum_has_the_exponents_of_its_slowest_term():

@@ -8,6 +8,7 @@ kernels may therefore call each other across files, but not across folders.
 import hashlib
 import inspect
 import os
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -56,9 +57,12 @@ def entry_kernel(function: F) -> F:
 
 @cache
 def _cache_folder(sources: Path) -> str:
-    """A writable folder for this exact source, or "" on a machine that has none."""
+    """A writable folder for this exact source and installation, or "" on a machine that has none."""
     files = [Path(__file__), *sorted(sources.glob("*.py"))]
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+    setting = f"{sources} {sys.version} {numba.__version__}".encode()
+    digest = hashlib.sha256(setting + b"".join(file.read_bytes() for file in files)).hexdigest()[
+        :16
+    ]
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ratecheck")
     folder = Path(root, f"{sources.name}-{digest}")
     try:

@@ -1,5 +1,8 @@
+import json
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,3 +43,16 @@ def test_a_foreign_or_newer_store_is_refused(tmp_path, damage, cause):
         db.execute(damage)
     with pytest.raises(InputError, match=cause), open_store(tmp_path, create=True):
         pass
+
+
+def test_a_study_stored_in_format_1_opens_whole(cli):
+    """The fixture must never be rewritten: it stands for results that users already have."""
+    fixture = Path(__file__).parent / "format-1"
+    shutil.copytree(fixture, "stored")
+    assert cli("report", "stored")[0] == 3
+    assert Path("stored/replicates.csv").read_bytes() == (fixture / "replicates.csv").read_bytes()
+    built_in, own = json.loads(Path("stored/summary.json").read_text("utf-8"))["checks"]
+    assert built_in["tail_mass"]["resolution"] == [1 / 2000] * 3
+    assert Path("stored/figures/step-l1-bands.png").exists()
+    assert own["by_size"][0]["failed"] == 1
+    assert own["conditions"][1]["status"] == "supported"

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,6 +7,7 @@ from scipy import stats
 from ratecheck import theorems
 from ratecheck.metrics import Metric
 from ratecheck.models import GaussianDP
+from ratecheck.models.gaussian import model as model_module
 from ratecheck.truths import GaussianMixture, Laplace, Normal, Rough, SciPy
 from tests.monte_carlo import Z_LIMIT, z_score
 
@@ -32,6 +35,20 @@ def test_empirical_base_measures(kind, variance):
     assert np.array_equal(
         posterior.density([2, -1, 0]), posterior.density([-1, 0, 2])[..., [2, 0, 1]]
     )
+
+
+def test_a_bridge_takes_chains_across_a_bimodal_sigma(monkeypatch):
+    """Ten narrow modes in a row are also nearly one broad one."""
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 10, 300) + 0.26 * rng.normal(size=300)
+
+    def draws_until_converged():
+        with warnings.catch_warnings(action="ignore"):
+            return sum(GaussianDP().fit(x, rng=seed).trace["sigma"].size for seed in range(6))
+
+    bridged = draws_until_converged()
+    monkeypatch.setattr(model_module, "find_bridge", lambda sigmas: None)
+    assert draws_until_converged() > 2 * bridged
 
 
 def test_rounded_data_collapse_to_spikes_unless_the_rounding_is_modelled():
