@@ -62,6 +62,8 @@ def plan(study: str, power: float, seconds: float, jobs: int) -> None:
     if not any(check.rate for check in loaded.manifest.checks):
         raise InputError("the study claims no rate, so there is no verdict to plan for")
     for experiment in loaded.experiments:
+        if experiment.case.expect == "inconclusive":
+            continue
         for found in planner.plan(experiment, power, seconds / len(loaded.experiments)):
             print_plan(found, power, cores, console())
 

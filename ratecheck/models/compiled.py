@@ -7,6 +7,7 @@ kernels may therefore call each other across files, but not across folders.
 
 import hashlib
 import inspect
+import math
 import os
 import sys
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
 import numba
+from numpy.random import Generator
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -27,6 +29,13 @@ def kernel(function: F) -> F:
     In exchange it skips reference counting, which otherwise costs a third of a sampler's time.
     """
     return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+
+
+def fused_kernel(function: F) -> F:
+    """A `kernel` that may fuse a product and a sum, but keeps the order of its operations."""
+    return numba.njit(
+        function, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, fastmath={"contract"}
+    )
 
 
 def vector_kernel(function: F) -> F:
@@ -77,3 +86,9 @@ def is_cached(entry: Any) -> bool:
     """Whether an entry kernel is compiled already, in this process or on disk."""
     folder = _cache_folder(Path(inspect.getfile(entry.py_func)).parent)
     return bool(entry.signatures or (folder and any(Path(folder).rglob(f"*.{entry.__name__}-*"))))
+
+
+@kernel
+def log_uniform(low: float, high: float, rng: Generator) -> float:
+    """Kernels in any folder may call this, since this file is part of every cache's name."""
+    return low * math.exp(rng.random() * math.log(high / low))

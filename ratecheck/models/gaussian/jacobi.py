@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ratecheck.arrays import Floats
-from ratecheck.models.compiled import kernel
+from ratecheck.models.compiled import fused_kernel, kernel
 
 ATOM = np.dtype([("position", "f8"), ("weight", "f8")])
 Atoms: TypeAlias = NDArray[Any]
@@ -53,7 +53,7 @@ def from_jacobi(a: Floats, b: Floats, atoms: Atoms) -> None:
         atoms[k].weight = 1.0 if k == 0 else 0.0  # for now the eigenvector's first entry
     for top in range(count - 1):
         for _ in range(40):
-            if not abs(b[top]) > 1e-9 * abs(a[top + 1] - a[top]):
+            if not abs(b[top]) > 1e-8 * abs(a[top + 1] - a[top]):
                 break
             _ql_step(a, b, atoms, top)
     for k in range(count):
@@ -61,7 +61,7 @@ def from_jacobi(a: Floats, b: Floats, atoms: Atoms) -> None:
     sort_atoms(atoms)
 
 
-@kernel
+@fused_kernel
 def _ql_step(diagonal: Floats, off: Floats, atoms: Atoms, top: int) -> None:
     last = len(atoms) - 1
     half_gap = (diagonal[top + 1] - diagonal[top]) / 2
@@ -70,8 +70,10 @@ def _ql_step(diagonal: Floats, off: Floats, atoms: Atoms, top: int) -> None:
     sine, cosine, carry = 1.0, 1.0, 0.0
     for k in range(last - 1, top - 1, -1):
         bulge, kept = sine * off[k], cosine * off[k]
-        off[k + 1] = math.sqrt(bulge * bulge + pivot * pivot)
-        sine, cosine = bulge / off[k + 1], pivot / off[k + 1]
+        squared = bulge * bulge + pivot * pivot
+        off[k + 1] = math.sqrt(squared)
+        inverse = off[k + 1] * (1 / squared)  # the root and the division do not wait for each other
+        sine, cosine = bulge * inverse, pivot * inverse
         below = diagonal[k + 1] - carry
         mixed = (diagonal[k] - below) * sine + 2 * cosine * kept
         carry, pivot = sine * mixed, cosine * mixed - kept

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ratecheck.arrays import Floats, Integers
-from ratecheck.models.compiled import allocating_kernel, entry_kernel, kernel
+from ratecheck.models.compiled import allocating_kernel, entry_kernel, kernel, log_uniform
 from ratecheck.models.gaussian.atom_moves import ACCEPTANCE, birth_or_death, split_or_merge, walk
 from ratecheck.models.gaussian.clusters import occupied_clusters
 from ratecheck.models.gaussian.density import Density, sum_atoms
@@ -51,11 +51,6 @@ def first_log_steps() -> Floats:
 
 
 @kernel
-def _log_uniform(low: float, high: float, rng: Generator) -> float:
-    return low * math.exp(rng.random() * math.log(high / low))
-
-
-@kernel
 def _learn(log_steps: Floats, move: int, accepted: bool, learning: float) -> None:
     log_steps[SIGMA, move] = min(
         0.0, log_steps[SIGMA, move] + 2 * learning * (accepted - ACCEPTANCE)
@@ -72,7 +67,7 @@ def move_atoms(
     lightest = 0.1 / target.constants.n
     for heavy in (False, True, True):
         share = (
-            _log_uniform(0.02, 0.2, rng) if heavy else _log_uniform(lightest, lightest + 0.02, rng)
+            log_uniform(0.02, 0.2, rng) if heavy else log_uniform(lightest, lightest + 0.02, rng)
         )
         rounds = schedule.rounds if heavy else schedule.rounds // 3
         walks, splits = (schedule.longest_walk, schedule.longest_split) if heavy else (2.0, 2.5)
@@ -100,7 +95,7 @@ def refit(
     atoms: Atoms, density: Density, spare: Density, target: Target, log_step: float, rng: Generator
 ) -> bool:
     """Move sigma and the heavy atoms together, and leave `density` up to date."""
-    share, old = _log_uniform(0.002, 0.04, rng), density.scales.sigma
+    share, old = log_uniform(0.002, 0.04, rng), density.scales.sigma
     new = propose_sigma(old, log_step, rng)
     accepted = refit_sigma(
         atoms, freeze(atoms, target, share), share, density, spare, target, new, rng

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ratecheck.models.compiled import allocating_kernel, kernel
+from ratecheck.models.compiled import allocating_kernel, kernel, log_uniform
 from ratecheck.models.monotone.atoms import ATOM, Atoms, Target, total_weight
 from ratecheck.models.monotone.base_measure import BaseMeasure
-from ratecheck.models.monotone.refresh import log_uniform, prior_atoms
+from ratecheck.models.monotone.refresh import prior_atoms
 from ratecheck.models.monotone.staircase import merge, sum_jumps
 
 LARGEST_MASS = 1000.0

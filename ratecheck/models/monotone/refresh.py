@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from ratecheck.models.compiled import allocating_kernel, kernel
+from ratecheck.models.compiled import allocating_kernel, log_uniform
 from ratecheck.models.monotone.atoms import (
     ATOM,
     SMALLEST_WEIGHT,
@@ -19,11 +19,6 @@ from ratecheck.models.monotone.base_measure import draw
 from ratecheck.models.monotone.staircase import merge, sum_jumps
 
 LARGEST_EMPTY_COST = 30.0  # the prior expects 3e-15 * A empty atoms that cost more
-
-
-@kernel
-def log_uniform(low: float, high: float, rng: Generator) -> float:
-    return low * math.exp(rng.random() * math.log(high / low))
 
 
 @allocating_kernel

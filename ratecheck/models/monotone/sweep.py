@@ -8,12 +8,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ratecheck.arrays import Floats
-from ratecheck.models.compiled import allocating_kernel, entry_kernel, kernel
+from ratecheck.models.compiled import allocating_kernel, entry_kernel, kernel, log_uniform
 from ratecheck.models.monotone.atoms import ATOM, Atoms, Target, place_at_rank, total_weight
 from ratecheck.models.monotone.base_measure import BaseMeasure
 from ratecheck.models.monotone.hyperparameters import Hyperpriors, draw_base, draw_tilt, move_mass
 from ratecheck.models.monotone.moves import birth_or_death, exchange, recut, relocate, shift
-from ratecheck.models.monotone.refresh import log_uniform, refresh
+from ratecheck.models.monotone.refresh import refresh
 from ratecheck.models.monotone.staircase import freeze, sum_jumps, thaw
 
 RECUTS = 4  # for each shift of a large step
