@@ -84,8 +84,15 @@ def as_rate(rate: RateLike, sizes: ArrayLike) -> Rate:
 
 
 def _from_function(given: Callable[[float], float], sizes: Floats) -> Rate:
-    """A user's function is called with one n at a time, and only at the sizes in use."""
-    function = np.vectorize(lambda n: given(int(n) if n.is_integer() else n), otypes=[float])
+    """A user's function is called with one n at a time, within the range of the sizes."""
+
+    def at(n: float) -> float:
+        try:
+            return float(given(int(n) if n.is_integer() else n))
+        except Exception as error:
+            raise InputError(f"the rate function fails at n = {n:.15g}: {error!r}") from error
+
+    function = np.vectorize(at, otypes=[float])
     sizes = np.unique(sizes)
     power, log_power = _exponents(function, sizes)
     if power is not None and log_power is not None:

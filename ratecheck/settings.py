@@ -1,5 +1,6 @@
 """Validated, immutable settings: one set of rules for Python arguments and study files."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -15,10 +16,21 @@ def _not_boolean(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def _nearly_whole(value: Any) -> Any:
+    """np.geomspace(100, 6400, 4) has 400.0000000000001."""
+    value = _not_boolean(value)
+    close = (
+        isinstance(value, float)
+        and math.isfinite(value)
+        and math.isclose(value, round(value), rel_tol=1e-12)
+    )
+    return round(value) if close else value
+
+
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(gt=0, lt=1)]
-Whole = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
+Whole = Annotated[int, Field(ge=0), BeforeValidator(_nearly_whole)]
 Count = Annotated[Whole, Field(ge=1)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 

@@ -51,7 +51,7 @@ def test_a_built_in_model_is_an_ordinary_trial():
 
 
 def test_a_replicate_depends_only_on_its_identity():
-    few = check_rate(steady, SIZES[1:], 3, seed=2**70)
+    few = check_rate(steady, np.geomspace(400, 6400, 3), 3, seed=2**70)
     many = check_rate(steady, SIZES, 8, seed=2**70, jobs=2)
     kept = (many.replicates.n > 100) & np.array([fit.replicate < 3 for fit in many.fits])
     assert np.array_equal(few.replicates.distance, many.replicates.distance[kept])
@@ -120,6 +120,7 @@ def test_a_posterior_quantile_can_stand_in_for_the_mean():
         ({"seed": -1}, "seed"),
         ({"jobs": 0}, "jobs"),
         ({"rate": -0.5}, "text such as"),
+        ({"rate": lambda: 1}, "rate function fails at n = 100"),
         ({"tolerence": 0.1}, "did you mean 'tolerance'"),
         ({"min_size": 1000}, "from min_size"),
         ({"trial": 3}, "function of"),

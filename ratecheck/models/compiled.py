@@ -72,12 +72,12 @@ def _cache_folder(sources: Path) -> str:
     digest = hashlib.sha256(setting + b"".join(file.read_bytes() for file in files)).hexdigest()[
         :16
     ]
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ratecheck")
-    folder = Path(root, f"{sources.name}-{digest}")
     try:
+        root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ratecheck")).expanduser()
+        folder = root / f"{sources.name}-{digest}"
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
-    except OSError:
+    except (OSError, RuntimeError):  # read-only, or there is no home folder
         return ""
     return str(folder)
 

@@ -99,7 +99,8 @@ class Store:
             ]
         with self._db:
             self._db.executemany(
-                """INSERT INTO fits VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+                """INSERT INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)
+                   ON CONFLICT (experiment, n, replicate) DO UPDATE
                    SET error = excluded.error, notes = excluded.notes,
                        band = excluded.band, retry = excluded.retry
                    WHERE retry""",

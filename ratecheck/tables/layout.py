@@ -66,6 +66,10 @@ def find_layout(
         next(iter(_matching(free, re.compile(word))), None) for word in ("chain", "draw")
     )
     replicates = [find_column(frame, replicate)] if replicate else _matching(free, REPLICATE)
+    counters = _matching(free, re.compile(r"(iter|iteration|sample)(id|no|index)?"))
+    others = [name for name in replicates if name not in counters]
+    if not draw and counters and others and frame.duplicated([size, *groups, *others]).any():
+        draw, replicates = counters[0], others  # they count a sampler's draws within a replicate
     known = {chain, draw, *replicates, *_matching(free, ROW_NUMBER), *_matching(free, NOT_DISTANCE)}
     rest = [name for name in free if name not in known]
     numeric = [name for name in rest if is_numeric(frame[name])]

@@ -150,6 +150,8 @@ class RateResult:
 
     @property
     def headline(self) -> str:
+        if math.isnan(self.slope):
+            return f"{self.verdict}: too few sizes have a usable fit to give a slope"
         sharp = "" if self.sharpness == "unknown" else f" ({self.sharpness})"
         low, high = self.interval
         claimed = f", predicted {self.predicted:.3f} for {self.rate}" if self.rate else ""

@@ -137,6 +137,13 @@ def test_draws_make_one_replicate_and_give_tail_mass_and_a_report(cli):
     assert "would replace" in cli("slope", "out/replicates.csv", "--out", "out")[2]
 
 
+def test_a_samplers_iterations_are_not_taken_for_replicates(checks):
+    pd.concat(LONG.assign(iteration=k) for k in range(50)).to_csv("t.csv", index=False)
+    assert_same(checks("t.csv")["error"])
+    LONG.assign(iteration=np.arange(24) + 100).to_csv("t.csv", index=False)
+    assert_same(checks("t.csv")["error"])
+
+
 def test_a_dataframe_and_the_log_of_the_mean():
     (result,) = fit_table(LONG.set_index("n"), "n^(-1/2)", log_of_mean=True)
     assert result.slope == pytest.approx(
