@@ -76,11 +76,14 @@ class Subject(NamedTuple):
         statuses: dict[str, Status] = {"holds": "supported", "violated": "contradicted"}
         status = statuses.get(decide(curve, GROWTH, 0.025).verdict, "inconclusive")
         slope, margin = curve.slope(), 2 * np.sqrt(curve.variances)
-        reason = "Its log-log slope is {:.2f} [{:.2f}, {:.2f}].".format(
+        reason = "The ratio's log-log slope is {:.2f} [{:.2f}, {:.2f}].".format(
             slope.value, *slope.interval()
         )
         if values.max() <= ceiling:
-            status, reason = "supported", f"It is at most {values.max():.2g} in every data set."
+            status, reason = (
+                "supported",
+                f"The ratio is at most {values.max():.2g} in every data set.",
+            )
         return self.found(
             status, reason, x, *np.exp([curve.means, curve.means - margin, curve.means + margin])
         )
@@ -91,5 +94,5 @@ class Subject(NamedTuple):
             return self.found("contradicted", "It is infinite.")
         half, ratios = (len(ratios) - 1) // 2, np.maximum(ratios, 1e-300)
         slope = np.polyfit(np.log(np.asarray(x, float)[half:]), np.log(ratios[half:]), 1)[0]
-        reason = f"Its log-log slope is {slope:.2f} over the upper half of the range."
+        reason = f"The ratio's log-log slope is {slope:.2f} over the upper half of the range."
         return self.found("supported" if slope <= growth else "contradicted", reason, x, ratios)

@@ -68,8 +68,8 @@ LOWER_TAIL = Subject(
 MOVES = Subject("(2.8)", "ψ moves a parameter by at most M εₙ.", "distance moved / εₙ")
 NEIGHBOURS = Subject("(1.1)", "Some parameter has KL and V₂ of order n εₙ².", "max(KL, V₂) / n εₙ²")
 MASS = Subject(
-    "(2.5)",
-    "The neighbourhood (1.1) has prior mass exp(−C n εₙ²) or more, which bounds (2.5).",
+    "Prior mass",
+    "The neighbourhood (1.1) has prior mass exp(−C n εₙ²) or more. That implies (2.5).",
     "−log mass / n εₙ²",
 )
 BEYOND_SIMULATION = (

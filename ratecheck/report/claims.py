@@ -14,7 +14,7 @@ class Claim(NamedTuple):
     remark: str = ""
 
 
-_GENERAL = ("(2.1)", "(2.2)", "(2.3)", "(2.8)", "(1.1)", "(2.5)")
+_GENERAL = ("(2.1)", "(2.2)", "(2.3)", "(2.8)", "(1.1)", "Prior mass")
 
 CLAIMS = (
     Claim(

@@ -170,11 +170,18 @@ def band_figure(fits: Sequence[Fit]) -> Figure:
     """The posterior over the truth, in each of these fits."""
     figure, row = panels(len(fits))
     bands = [(fit.n, fit.band) for fit in fits if fit.band]
-    top = 1.08 * max(max(np.quantile(band.high, 0.995), band.truth.max()) for _, band in bands)
+    top = 1.2 * max(max(np.quantile(band.high, 0.995), band.truth.max()) for _, band in bands)
     for axes, (n, band) in zip(row, bands, strict=True):
         draw_band(axes, band)
         axes.set(title=f"n = {n:,}", xlabel="t", ylabel="f(t)", ylim=(0, top))
-    row[-1].legend(loc="upper right")
+    row[-1].legend(
+        loc="upper center",
+        ncols=3,
+        columnspacing=0.7,
+        handlelength=1.1,
+        handletextpad=0.4,
+        borderaxespad=0,
+    )
     return figure
 
 
@@ -198,7 +205,7 @@ def condition_figure(condition: Condition) -> Figure:
     if y.min() > 0 and y.max() > 30 * y.min():
         _log_y(axes)
     else:
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.15 * max(y.max(), *condition.high, 1e-9))
     axes.set(xlabel=condition.x_label, ylabel=condition.y_label, title=condition.label)
     return figure
 
@@ -227,11 +234,10 @@ def _tick(value: float, _: Any = None) -> str:
     return power if digits == "1.0" else f"{float(digits):g}×{power}"
 
 
-def _log_ticks(axis: Any, low: float, high: float) -> None:
-    decades = np.log10(high / low)
-    steps = (
-        (1.0,) if decades > 2.5 else (1.0, 2.0, 5.0) if decades > 0.7 else (1.0, 1.5, *range(2, 10))
-    )
+def _log_ticks(axis: Any, low: float, high: float, most: int) -> None:
+    """The densest round ticks of which at most `most` fall in the range."""
+    choices = ((1, 1.5, 2, 3, 4, 5, 6, 8), (1, 2, 3, 5), (1, 2, 5), (1, 3))
+    steps = next((each for each in choices if len(each) * np.log10(high / low) <= most), (1,))
     axis.set_major_locator(LogLocator(subs=steps, numticks=12))
     axis.set_major_formatter(FuncFormatter(_tick))
     axis.set_minor_locator(NullLocator())
@@ -249,9 +255,9 @@ def _size_axis(axes: Axes, sizes: Floats, *, log_log: bool = False) -> None:
     axes.set(
         xlabel="n, on a log log scale" if log_log else "n", xlim=(sizes[0] / 1.3, sizes[-1] * 1.3)
     )
-    _log_ticks(axes.xaxis, sizes[0], sizes[-1])
+    _log_ticks(axes.xaxis, *axes.get_xlim(), most=5)
 
 
 def _log_y(axes: Axes) -> None:
     axes.set_yscale("log")
-    _log_ticks(axes.yaxis, *axes.get_ylim())
+    _log_ticks(axes.yaxis, *axes.get_ylim(), most=7)

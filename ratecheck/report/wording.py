@@ -9,7 +9,7 @@ from ratecheck.verdict.comparison import Comparison
 from ratecheck.verdict.result import RateResult
 
 SHARPNESS = {
-    "sharp": "The rate is attained: the slope matches it, up to its log factor.",
+    "sharp": "The rate is attained, up to any log factor.",
     "faster": "In fact it shrinks faster: the bound is not attained.",
     "unknown": "",
 }

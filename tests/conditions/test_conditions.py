@@ -80,7 +80,7 @@ FLAWS = {
     "(2.3)": {"radius": lambda self, n: 0.5},
     "(2.8)": {"psi": lambda self, theta, gamma, new_gamma: theta * 1.1},
     "(1.1)": {"near_truth": lambda self, n, radius: 0.3},
-    "(2.5)": {"gamma_set": lambda self, n: (0.0, n**0.3)},
+    "Prior mass": {"gamma_set": lambda self, n: (0.0, n**0.3)},
 }
 
 
