@@ -140,7 +140,7 @@ def test_agrees_with_the_exact_posterior(name):
 PLANTED = {
     "random mass": lambda target, priors: (target, priors._replace(mass=(2.3, 1.0))),
     "random gamma": lambda target, priors: (target, priors._replace(gamma=(4.6, 1.0))),
-    "finite mixture": lambda target, priors: (target._replace(dirichlet=1.6), priors),
+    "finite mixture": lambda target, priors: (target._replace(mass=1.3 * target.mass), priors),
     "exposure": lambda target, priors: (
         target._replace(exposure=target.exposure * [1, 1.1]),
         priors,
