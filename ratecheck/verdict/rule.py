@@ -65,9 +65,7 @@ def decide(excess: Curve, tolerance: float, risk: float) -> Decision:
         reason = f"The rate is met over all sizes, but {on_top} it may not be."
         return _undecided(reason, top, largest, tolerance, risk * EXTRA_LOOK)
     if flat := _flattening(excess, overall, tolerance, risk):
-        reason = (
-            f"The curve flattens from n = {flat.sizes[0]:,.15g} on, and may miss the rate there."
-        )
+        reason = f"The curve seems to flatten from n = {flat.sizes[0]:,.15g} on, and may miss the rate there."
         return _undecided(reason, flat, flat.slope(), tolerance, risk)
     return Decision("holds", "The distance shrinks at least as fast as the claimed rate.")
 
