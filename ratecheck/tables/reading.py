@@ -19,6 +19,10 @@ SAMPLE_LINES = 300
 SEPARATORS = ("\t", ";", ",", "|", " ")
 UNNAMED = "column {}"
 ROW_NAMES = "row names"
+_SPREADSHEET_ERROR = (
+    r"#(?:N/A|[A-Z/0]+[!?]|#{2,}(?=[,;]))"  # it starts like a comment, but is a cell
+)
+_COMMENT = re.compile(rf"(?m)^[ \t]*(?!{_SPREADSHEET_ERROR})#.*$")
 
 
 def read_table(path: Path) -> Any:
@@ -54,9 +58,7 @@ def _read_text(path: Path) -> Any:
 
     body = text.split("\n", first)[-1]
     if "#" in body:
-        body = re.sub(
-            r"(?m)^\s*?#[^\n]*$(?<!#N/A)", lambda match: "\n" * match[0].count("\n"), body
-        )
+        body = _COMMENT.sub("", body)
     frame = pd.read_csv(
         io.StringIO("\n" * first + body),
         sep=r"\s+" if separator == " " else separator,
@@ -96,7 +98,7 @@ def _layout(lines: list[str]) -> tuple[str, int, int]:
     candidates = {
         k: line
         for k, line in enumerate(lines)
-        if re.search(r"\d", line) and not line.lstrip().startswith("#")
+        if re.search(r"\d", line) and not _COMMENT.match(line)
     }
     best = (0.0, "", 0, 0)
     for separator in (*SEPARATORS, "\x1f"):  # the last cuts nothing, for a single column
@@ -157,7 +159,11 @@ def _is_spoilt_data(last_two: list[list[str]], width: int) -> bool:
 
 
 def _is_data_without_digits(row: list[str], width: int) -> bool:
-    return len(row) == width and any(row) and all(cell.lower() in MISSING for cell in row)
+    return (
+        len(row) == width
+        and any(row)
+        and all(cell.lower() in MISSING or re.match(_SPREADSHEET_ERROR, cell) for cell in row)
+    )
 
 
 def _could_be_decimals(lines: list[str]) -> bool:
