@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +32,7 @@ def slope(
         results, f"Rates in {tables[0].name}{' and others' if tables[1:] else ''}", read
     )
     if len(results) == 2 and results[0].sizes == results[1].sizes:
-        findings = replace(
-            findings,
-            comparisons=[Compared(compare(*pair), None) for pair in combinations(results, 2)],
-        )
+        findings = replace(findings, comparisons=[Compared(compare(*results), None)])
     if as_json:
         print(json.dumps(findings.to_dict(), indent=1, allow_nan=False))
     else:

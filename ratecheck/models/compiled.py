@@ -23,35 +23,31 @@ from platformdirs import user_cache_path
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+def _callee(function: F, **options: Any) -> F:
+    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+
+
 def kernel(function: F) -> F:
     """Compile a function for other kernels. It cannot create or return arrays.
 
     In exchange it skips reference counting, which otherwise costs a third of a sampler's time.
     """
-    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+    return _callee(function, _nrt=False)
 
 
 def fused_kernel(function: F) -> F:
     """A `kernel` that may fuse a product and a sum, but keeps the order of its operations."""
-    return numba.njit(
-        function, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, fastmath={"contract"}
-    )
+    return _callee(function, _nrt=False, fastmath={"contract"})
 
 
 def vector_kernel(function: F) -> F:
     """A `kernel` whose sums may be reordered, so that its loops run on vector registers."""
-    return numba.njit(
-        function,
-        error_model="numpy",
-        no_cfunc_wrapper=True,
-        _nrt=False,
-        fastmath={"contract", "reassoc", "nsz"},
-    )
+    return _callee(function, _nrt=False, fastmath={"contract", "reassoc", "nsz"})
 
 
 def allocating_kernel(function: F) -> F:
     """Compile a function for other kernels that creates or returns arrays."""
-    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)
+    return _callee(function, _nrt=True)
 
 
 def entry_kernel(function: F) -> F:

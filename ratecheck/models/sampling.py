@@ -54,9 +54,9 @@ def sample(extend: Callable[[int], P], draws: int | None, watch: Watch) -> P:
         length *= 2
 
 
-def warn_unless_converged(posterior: Posterior) -> None:
-    """For a fit outside a study, where no verdict would tell the user."""
-    if not posterior.converged:
+def warn_unless_converged(posterior: Posterior, length: Length) -> None:
+    """For a fit outside a study, where no verdict would tell the user. A length of their own is no cap."""
+    if length.draws is None and not posterior.converged:
         summary = worst(posterior.diagnostics.values())
         warnings.warn(
             f"the chains did not converge (R-hat {summary.rhat:.3f}, ESS {summary.ess:.0f}); "

@@ -84,8 +84,7 @@ class GaussianDP(CurveModel):
         posterior = self._sample(data, as_generator(rng), length, density_at_quantiles(data))
         for note in posterior.notes:
             warnings.warn(note, stacklevel=2)
-        if draws is None:
-            warn_unless_converged(posterior)
+        warn_unless_converged(posterior, length)
         return posterior
 
     def simulate_and_fit(

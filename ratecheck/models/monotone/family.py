@@ -67,8 +67,7 @@ class UniformMixture(CurveModel):
         """
         data, length = self._checked(x), Length(chains=chains, draws=draws)
         posterior = self._sample(data, None, as_generator(rng), length, density_at_quantiles(data))
-        if draws is None:
-            warn_unless_converged(posterior)
+        warn_unless_converged(posterior, length)
         return posterior
 
     def simulate_and_fit(

@@ -76,8 +76,7 @@ class MonotoneDP(UniformMixture):
         posterior = self._sample(
             data, exposure, as_generator(rng), length, density_at_quantiles(data)
         )
-        if draws is None:
-            warn_unless_converged(posterior)
+        warn_unless_converged(posterior, length)
         return posterior
 
     def simulate_and_fit(
