@@ -23,8 +23,16 @@ from platformdirs import user_cache_path
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _callee(function: F, **options: Any) -> F:
-    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+def _inlined(function: F, **options: Any) -> F:
+    """A call would pass each field of each array on its own, at a fifth of a sampler's time."""
+    return numba.njit(
+        function,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        _nrt=False,
+        forceinline=True,
+        **options,
+    )
 
 
 def kernel(function: F) -> F:
@@ -32,22 +40,22 @@ def kernel(function: F) -> F:
 
     In exchange it skips reference counting, which otherwise costs a third of a sampler's time.
     """
-    return _callee(function, _nrt=False)
+    return _inlined(function)
 
 
 def fused_kernel(function: F) -> F:
     """A `kernel` that may fuse a product and a sum, but keeps the order of its operations."""
-    return _callee(function, _nrt=False, fastmath={"contract"})
+    return _inlined(function, fastmath={"contract"})
 
 
 def vector_kernel(function: F) -> F:
     """A `kernel` whose sums may be reordered, so that its loops run on vector registers."""
-    return _callee(function, _nrt=False, fastmath={"contract", "reassoc", "nsz"})
+    return _inlined(function, fastmath={"contract", "reassoc", "nsz"})
 
 
 def allocating_kernel(function: F) -> F:
     """Compile a function for other kernels that creates or returns arrays."""
-    return _callee(function, _nrt=True)
+    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)
 
 
 def entry_kernel(function: F) -> F:
@@ -65,9 +73,7 @@ def _cache_folder(sources: Path) -> str:
     """A writable folder for this exact source and installation, or "" on a machine that has none."""
     files = [Path(__file__), *sorted(sources.glob("*.py"))]
     setting = f"{sources} {sys.version} {numba.__version__}".encode()
-    digest = hashlib.sha256(setting + b"".join(file.read_bytes() for file in files)).hexdigest()[
-        :16
-    ]
+    digest = hashlib.sha256(setting + b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
     try:
         root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ratecheck")).expanduser()
         folder = root / f"{sources.name}-{digest}"

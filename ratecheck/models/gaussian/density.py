@@ -16,6 +16,7 @@ from ratecheck.models.gaussian.jacobi import Atoms
 from ratecheck.models.gaussian.target import Target, cell_at
 
 TINY = 1e-300
+SPARE = np.uint64(7)  # windows begin and end at multiples of 8 nodes, which fill vector registers
 SCALES = np.dtype([("sigma", "f8"), ("spread", "f8"), ("log_likelihood", "f8")])
 
 
@@ -83,10 +84,9 @@ def window(target: Target, spread: float, position: float) -> tuple[Any, Any]:
     ratio, away = spread**2 / constants.variance, position - constants.mean
     half = math.sqrt((1 + ratio) * (ratio * away**2 + spread**2 * constants.reach_squared))
     centre = position + ratio * away
-    beyond = centre + half + 1 / constants.cells_per_unit
-    return target.cells[cell_at(target, centre - half)].first, target.cells[
-        cell_at(target, beyond)
-    ].first
+    low = target.cells[cell_at(target, centre - half)].first
+    high = target.cells[cell_at(target, centre + half + 1 / constants.cells_per_unit)].first
+    return low & ~SPARE, min((high + SPARE) & ~SPARE, np.uint64(len(target.nodes)))
 
 
 @vector_kernel
