@@ -35,6 +35,10 @@ class Table:
         return float(np.sum(self.heights * np.diff(self.edges**2)) / 2)
 
     @cached_property
+    def mode(self) -> float:
+        return float(self.edges[self.heights.argmax() :][:2].mean())
+
+    @cached_property
     def monotone_runs(self) -> list[tuple[Floats, Floats]]:
         """The table cut at its turning points, as (edges, heights) for each part."""
         changes = np.flatnonzero(np.diff(self.heights))

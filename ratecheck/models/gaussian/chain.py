@@ -9,9 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ratecheck.arrays import Floats, Integers
+from ratecheck.diagnostics import MAX_RHAT, diagnose
 from ratecheck.errors import InputError
 from ratecheck.models.gaussian import gibbs
-from ratecheck.models.gaussian.bridge import NO_BRIDGE, Bridge
+from ratecheck.models.gaussian.bridge import NO_BRIDGE, SURVEY_STAGES, Bridge, has_valley, survey
 from ratecheck.models.gaussian.compression import bin_width, compress
 from ratecheck.models.gaussian.density import empty_density
 from ratecheck.models.gaussian.jacobi import Atoms
@@ -24,6 +25,8 @@ WARM_UP_STAGES, STAGE_DRAWS = 20, 5
 LEARNING = 0.03
 BLOCK_DRAWS = 125  # between checks that the compression still suits sigma
 MOST_SPIKES = 2000
+MOST_THINNING, PATIENCE = 6, 500  # draws made for each one kept, and draws allowed beyond that
+FAR_APART = 1.3  # an R-hat that shows a bridge to have failed
 
 
 @dataclass
@@ -100,41 +103,37 @@ class Chain:
 
         stages = []
         for _ in range(WARM_UP_STAGES):
-            self.range, self.heavy = (
-                (self.sigma, self.sigma),
-                float(np.sum(self.atoms["weight"] > 1)),
-            )
-            stages.append(self._run(STAGE_DRAWS, max(self.sweeps, 4), LEARNING))
+            self.range = self.sigma, self.sigma
+            self.heavy = float(np.sum(self.atoms["weight"] > 1))
+            stages.append(self._run(STAGE_DRAWS, max(self.sweeps, 4), LEARNING, NO_BRIDGE))
         self.warm = joined(stages[WARM_UP_STAGES // 2 :])
         self.range = self.warm.sigmas.min(), self.warm.sigmas.max()
         self.heavy = self.warm.clusters.mean()
 
     def extend(self, draws: int) -> None:
+        """Keep this many more draws. A bridge that would hold the chain for long is lowered."""
+        patience = PATIENCE
         while draws:
-            block = self._run(min(draws, BLOCK_DRAWS), self.sweeps, 0.0)
-            self.range = (
-                min(self.range[0], block.sigmas.min()),
-                max(self.range[1], block.sigmas.max()),
-            )
+            block = self.wander(min(draws, BLOCK_DRAWS), self.bridge)
             if self.bridge is not NO_BRIDGE:
-                block = block.where(
-                    self.rng.standard_exponential(len(block.sigmas)) >= self.bridge.at(block.sigmas)
-                )
+                luck = self.rng.standard_exponential(len(block.sigmas))
+                block = block.where(luck >= self.bridge.at(block.sigmas))
+                patience += MOST_THINNING * len(block.sigmas) - len(luck)
+                if patience < 0:
+                    self.bridge, patience = self.bridge.lowered(), PATIENCE
             self.kept.append(block)
             draws -= len(block.sigmas)
 
-    def start_over(self, bridge: Bridge) -> None:
-        """Treat the draws so far as warm-up, and go on with a bridge."""
-        self.bridge, self.kept = bridge, []
+    def wander(self, draws: int, bridge: Bridge) -> Draws:
+        """Draws from the posterior times the bridge. They are not kept."""
+        block = self._run(draws, self.sweeps, 0.0, bridge)
+        self.range = min(self.range[0], block.sigmas.min()), max(self.range[1], block.sigmas.max())
+        return block
 
-    def _run(self, draws: int, sweeps: int, learning: float) -> Draws:
-        target = self.problem.target(*self.range)
-        (
-            target.constants["bridge_start"],
-            target.constants["bridge_step"],
-            target.constants["bridge"],
-        ) = self.bridge
-        problem = self.problem
+    def _run(self, draws: int, sweeps: int, learning: float, bridge: Bridge) -> Draws:
+        problem, target = self.problem, self.problem.target(*self.range)
+        for name, value in zip(("bridge_start", "bridge_step", "bridge"), bridge, strict=True):
+            target.constants[name] = value
         if problem.n <= gibbs.MOST_OBSERVATIONS and not (problem.noise_density or learning):
             data = np.repeat(problem.points["position"], problem.points["weight"].astype(int))
             block = Draws(
@@ -146,6 +145,22 @@ class Chain:
             block = Draws(*run_chain(*state, target, schedule, self.log_steps, draws, self.rng))
         self.atoms, self.sigma = block.atoms[-block.sizes[-1] :].copy(), block.sigmas[-1]
         return block
+
+
+def bridge_if_apart(chains: list[Chain]) -> int:
+    """If a valley in sigma parts the chains, treat their draws as warm-up and give them a bridge.
+
+    Returns how many draws each chain gave up.
+    """
+    sigmas = np.array([joined(chain.kept).sigmas for chain in chains])
+    limit = MAX_RHAT if chains[0].bridge is NO_BRIDGE else FAR_APART
+    if not (diagnose(sigmas).rhat > limit and has_valley(sigmas)):
+        return 0
+    stage = sigmas.shape[1] // SURVEY_STAGES
+    bridge = survey(sigmas, lambda trial: joined([c.wander(stage, trial) for c in chains]).sigmas)
+    for chain in chains:
+        chain.bridge, chain.kept = bridge, []
+    return sigmas.shape[1]
 
 
 def dispersed_chains(

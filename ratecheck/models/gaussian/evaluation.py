@@ -41,7 +41,7 @@ def quadrature(truth: Truth, sigma: float) -> Quadrature:
     first, low, lower, centre, upper, high, last = truth.quantile(shares)
     scale = min(max(centre - low, high - centre), 40 * (upper - lower))
     ends = np.arcsinh((np.array([first, last]) - centre) / scale)
-    count = min(math.ceil(np.ptp(ends) * scale / min(truth.resolution, sigma / 8)), MOST_POINTS)
+    count = min(math.ceil(np.ptp(ends) * scale / min(truth.resolution, sigma / 16)), MOST_POINTS)
     t = ends[0] + (np.arange(count) + 0.5) * np.ptp(ends) / count
     points, weights = centre + scale * np.sinh(t), scale * np.cosh(t) * np.ptp(ends) / count
     values = truth.density(points)

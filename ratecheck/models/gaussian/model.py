@@ -11,13 +11,11 @@ from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from ratecheck import theorems
 from ratecheck.arrays import Floats, observations
-from ratecheck.diagnostics import MAX_RHAT, diagnose
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
 from ratecheck.models.base import CurveModel, Watch, density_at_quantiles
 from ratecheck.models.compiled import is_cached
-from ratecheck.models.gaussian.bridge import find_bridge
-from ratecheck.models.gaussian.chain import Problem, dispersed_chains, joined
+from ratecheck.models.gaussian.chain import Problem, bridge_if_apart, dispersed_chains, joined
 from ratecheck.models.gaussian.compression import distinct
 from ratecheck.models.gaussian.evaluation import Mixtures, integral_distances
 from ratecheck.models.gaussian.posterior import GaussianPosterior
@@ -52,7 +50,7 @@ class GaussianDP(CurveModel):
     """
 
     name: ClassVar[str] = "gaussian-dp"
-    sampler_version: ClassVar[int] = 1
+    sampler_version: ClassVar[int] = 2
 
     mass: Annotated[Positive, Field(le=100)] = 1.0
     base: tuple[Number, Positive] | None = None
@@ -180,11 +178,7 @@ class GaussianDP(CurveModel):
 
         def extend(draws: int) -> GaussianPosterior:
             if chains[0].kept:
-                sigmas = np.array([joined(chain.kept).sigmas for chain in chains])
-                if diagnose(sigmas).rhat > MAX_RHAT and (bridge := find_bridge(sigmas)):
-                    draws += sigmas.shape[1]
-                    for chain in chains:
-                        chain.start_over(bridge)
+                draws += bridge_if_apart(chains)
             for chain in chains:
                 chain.extend(draws)
             kept = joined([block for chain in chains for block in chain.kept])

@@ -36,7 +36,8 @@ class GaussianPosterior(Posterior):
 
     def _distance(self, truth: Truth, metric: Metric) -> Floats:
         if metric.kind == "sup":
-            points = quadrature(truth, self.mixtures.sigmas.min() / 4).points
+            points = quadrature(truth, self.mixtures.sigmas.min() / 2).points
+            points = np.union1d(points, truth.table.mode)  # a kink there may fall between them
             if metric.points:
                 points = np.union1d(points.clip(metric.points[0], metric.points[1]), metric.points)
             return self._largest_gap(truth, points)

@@ -135,4 +135,4 @@ def sigma_log_prior(constants: Constants, sigma: float) -> float:
 @kernel
 def bridge_height(constants: Constants, sigma: float) -> float:
     cell = (math.log(sigma) - constants.bridge_start) / constants.bridge_step
-    return constants.bridge[int(cell)] if 0 <= cell < BRIDGE_CELLS else 0.0
+    return constants.bridge[int(min(max(cell, 0), BRIDGE_CELLS - 1))]

@@ -47,7 +47,7 @@ def test_a_bridge_takes_chains_across_a_bimodal_sigma(monkeypatch):
             return sum(GaussianDP().fit(x, rng=seed).trace["sigma"].size for seed in range(6))
 
     bridged = draws_until_converged()
-    monkeypatch.setattr(model_module, "find_bridge", lambda sigmas: None)
+    monkeypatch.setattr(model_module, "bridge_if_apart", lambda chains: 0)
     assert draws_until_converged() > 2 * bridged
 
 

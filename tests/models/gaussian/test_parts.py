@@ -6,7 +6,7 @@ from scipy import special, stats
 
 from ratecheck.models import GaussianDP
 from ratecheck.models.gaussian import elementary
-from ratecheck.models.gaussian.bridge import find_bridge
+from ratecheck.models.gaussian.bridge import OVERFILL, has_valley, survey
 from ratecheck.models.gaussian.chain import Chain, Problem, joined
 from ratecheck.models.gaussian.compression import compress, distinct
 from ratecheck.models.gaussian.density import empty_density, sum_atoms
@@ -108,11 +108,31 @@ def test_the_noise_table_matches_the_closed_form_far_into_the_tails(sigma):
     )
 
 
-def test_a_bridge_fills_a_valley_and_nothing_else():
+def test_only_two_modes_make_a_valley():
     rng = np.random.default_rng(0)
-    assert find_bridge(rng.lognormal(0, 0.1, 4000)) is None
-    bridge = find_bridge(rng.lognormal(np.repeat([0, 1], 2000), 0.1))
-    assert bridge.at(np.exp([-5, 0, 0.5, 1, 5])) == pytest.approx([0, 0, 6, 0, 0], abs=0.3)
+    assert not has_valley(rng.lognormal(0, 0.1, 4000))
+    assert has_valley(rng.lognormal(np.repeat([0, 1], 2000), 0.1))
+
+
+@pytest.mark.parametrize(("tilt", "depth"), [(0, 6), (-8, 2.7)])
+def test_a_survey_finds_a_valley_s_depth_below_the_lower_mode(tilt, depth):
+    """Walkers on a known log posterior, half of them stuck in each mode however small it is."""
+    rng = np.random.default_rng(0)
+    walkers = np.repeat([-1.0, 1.0], 50) + 0.1 * rng.normal(size=100)
+
+    def wander(bridge):
+        def height(t):
+            return -6 * (t**2 - 1) ** 2 + tilt * t / 2 + bridge.at(np.exp(t))
+
+        for _ in range(100):
+            proposed = walkers + 0.1 * rng.normal(size=100)
+            moves = np.log(rng.random(100)) < height(proposed) - height(walkers)
+            walkers[moves] = proposed[moves]
+        return np.exp(walkers)
+
+    bridge = survey(np.exp(walkers), wander)
+    assert bridge.heights.max() == pytest.approx(depth + OVERFILL, abs=0.7)
+    assert bridge.at(np.exp([-5, -1, 5])) == pytest.approx(0, abs=0.3)
 
 
 @pytest.mark.parametrize(

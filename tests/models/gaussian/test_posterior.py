@@ -83,11 +83,12 @@ def test_agrees_with_enumeration(name, each_sampler):
     assert score_against_enumeration(x, GaussianDP(**PRIOR | settings), **kernel) < Z_LIMIT
 
 
-def test_a_bridge_does_not_change_the_posterior(monkeypatch, each_sampler):
+@pytest.mark.parametrize("height", [2.0, 30.0])  # the second would hold a chain for ever
+def test_a_bridge_does_not_change_the_posterior(height, monkeypatch, each_sampler):
     extend = chain.Chain.extend
 
     def bridged(self, draws):
-        self.start_over(Bridge(np.log(0.15), 0.01, np.full(64, 2.0)))
+        self.bridge = Bridge(np.log(0.15), 0.01, np.pad(np.full(62, height), 1))
         extend(self, draws)
 
     monkeypatch.setattr(chain.Chain, "extend", bridged)
