@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-import ratecheck
-
 # A module may import only from its own line and those above it.
 LAYERS = [
     "errors arrays settings recording",
@@ -24,7 +22,7 @@ LAYERS = [
 
 def test_imports_point_one_way():
     layer = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
-    root = Path(ratecheck.__file__).parent
+    root = Path(__file__).parents[1] / "ratecheck"
     for path in root.rglob("*.py"):
         own = path.relative_to(root).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):

@@ -1,4 +1,4 @@
-"""The SQLite file that keeps a study's fits. docs/store.md describes the format."""
+"""The SQLite file that keeps a study's fits. docs/running.md describes the format."""
 
 import json
 import sqlite3

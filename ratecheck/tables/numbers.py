@@ -66,11 +66,9 @@ def numbers(frame: Any, name: str) -> Floats:
             "thousands; use one decimal mark, and no thousands separators"
         )
     grouping, decimal = (".", ",") if marks == {","} else (",", ".")
-    grouped = text.str.contains(grouping, regex=False)
-    malformed = grouped.copy()
-    malformed[grouped] = ~text[grouped].str.fullmatch(
-        _GROUPED.format(grouping) + rf"(?:\{decimal}\d*)?"
-    )
+    grouped = text[text.str.contains(grouping, regex=False)]
+    well_grouped = grouped.str.fullmatch(_GROUPED.format(grouping) + rf"(?:\{decimal}\d*)?")
+    malformed = ~well_grouped.astype(bool).reindex(text.index, fill_value=True)
     values = pd.to_numeric(
         text.str.replace(grouping, "", regex=False).str.replace(",", ".", regex=False),
         errors="coerce",
