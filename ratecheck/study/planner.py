@@ -53,7 +53,7 @@ def plan(experiment: Experiment, power: float, budget: float) -> Iterator[Plan]:
         for metric in metrics_in(fits, check.metric):
             if rate := experiment.claim(metric):
                 result = judge_fits(fits, metric, rate, check.criteria, name=check.name)
-                if not (result.replicates.trustworthy and result.curve.replicated):
+                if not (result.trustworthy and result.curve.replicated):
                     raise InputError(
                         f"the pilot of {check.name} is unusable. {result.reason} {' '.join(result.notes)}"
                     )

@@ -41,7 +41,7 @@ def compare(first: RateResult, second: RateResult) -> Comparison:
     and gives a much narrower interval where both saw the same data.
     """
     sizes = np.intersect1d(first.curve.sizes, second.curve.sizes)
-    trusted = first.replicates.trustworthy and second.replicates.trustworthy
+    trusted = first.trustworthy and second.trustworthy
     if len(sizes) < FEWEST_SIZES and trusted:
         raise InputError(f"{first.name} and {second.name} share fewer than three sizes")
     ratios = [_paired_ratios(first, second, n) for n in sizes]

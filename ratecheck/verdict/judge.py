@@ -13,7 +13,7 @@ from ratecheck.trials import UNNAMED, Fit
 from ratecheck.verdict import rule
 from ratecheck.verdict.claim import FEWEST_SIZES, Criteria
 from ratecheck.verdict.regression import Curve
-from ratecheck.verdict.replicates import MOST_TROUBLE, Replicates
+from ratecheck.verdict.replicates import Replicates
 from ratecheck.verdict.result import RateResult
 from ratecheck.verdict.rule import Decision
 
@@ -140,11 +140,9 @@ def _guarded(
 
 
 def _too_much_trouble(replicates: Replicates, criteria: Criteria) -> Decision | None:
-    trouble, total = replicates.count(replicates.troubled), replicates.count()
-    share = np.where(replicates.sizes >= (criteria.min_size or 0), trouble / total, 0)
-    if share.max() <= MOST_TROUBLE:
+    if (at := replicates.most_troubled(criteria.min_size)) is None:
         return None
-    at = len(share) - 1 - share[::-1].argmax()
+    trouble, total = replicates.count(replicates.troubled), replicates.count()
     return Decision(
         "inconclusive",
         f"At n = {replicates.sizes[at]:,.15g}, {trouble[at]} of {total[at]} fits failed or did not "

@@ -48,9 +48,10 @@ class Replicates:
     def troubled(self) -> NDArray[np.bool_]:
         return self.failed | self.unconverged
 
-    @property
-    def trustworthy(self) -> bool:
-        return bool((self.count(self.troubled) <= MOST_TROUBLE * self.count()).all())
+    def most_troubled(self, min_size: float | None) -> int | None:
+        """The index of the size with the most trouble, if any from `min_size` on has too much."""
+        share = self.count(self.troubled) / self.count() * (self.sizes >= (min_size or 0))
+        return int(len(share) - 1 - share[::-1].argmax()) if share.max() > MOST_TROUBLE else None
 
     @cached_property
     def sizes(self) -> Floats:

@@ -67,6 +67,11 @@ class RateResult:
         return [int(n) if n.is_integer() else n for n in self.replicates.sizes.tolist()]
 
     @property
+    def trustworthy(self) -> bool:
+        """Whether few enough fits failed or did not converge, at each size that is judged."""
+        return self.replicates.most_troubled(self.criteria.min_size) is None
+
+    @property
     def log_log(self) -> bool:
         """Whether the slope is against log log n."""
         return self.rate is not None and self.rate.logarithmic
