@@ -9,6 +9,7 @@ from rich.progress import track
 from ratecheck.commands.console import console
 from ratecheck.commands.studies import run_study
 from ratecheck.errors import InputError
+from ratecheck.report.overview import REPRODUCTION
 from ratecheck.report.verification import write_verification
 from ratecheck.reproduction.compute import CELLS, compute_cells
 from ratecheck.reproduction.page import SUMMARY, write_reproduction
@@ -34,13 +35,14 @@ def verify(out: Path, report: Path, jobs: int, seeds: int) -> int:
     if seeds < 1:
         raise InputError("--seeds must be 1 or more")
     folders = []
-    for seed in range(seeds):
-        for name in shipped_studies():
+    for name in (*shipped_studies(), REPRODUCTION):  # that one is last, as it cannot be resumed
+        for seed in range(seeds):
             folders.append(out / (f"{name}-seed{seed}" if seed else name))
-            run_study(name, folders[-1], jobs=jobs, seed=seed or None)
-    if not (out / "section-4-3" / SUMMARY).exists():
-        reproduce(out / "section-4-3", jobs)
-    return combine([*folders, out / "section-4-3"], report)
+            if name == REPRODUCTION:
+                reproduce(folders[-1], jobs, seed=seed)
+            else:
+                run_study(name, folders[-1], jobs=jobs, seed=seed or None)
+    return combine(folders, report)
 
 
 def combine(folders: Sequence[Path], out: Path) -> int:
@@ -48,7 +50,7 @@ def combine(folders: Sequence[Path], out: Path) -> int:
         raise InputError(f"{out} holds a study's own report; give another --out")
     reproductions = [folder for folder in folders if (folder / SUMMARY).exists()]
     studies = [load_findings(folder) for folder in folders if folder not in reproductions]
-    reproduction = json.loads((reproductions[0] / SUMMARY).read_text()) if reproductions else None
-    page, status = write_verification(studies, reproduction, out)
+    summaries = [json.loads((folder / SUMMARY).read_bytes()) for folder in reproductions]
+    page, status = write_verification(studies, summaries, out)
     console().print(f"Report: {page}")
     return status

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 
 class Claim(NamedTuple):
-    """Evidence is the checks of `study` that have this `source`, or else the named `conditions`."""
+    """The evidence is in `study`: its checks, or those from one `source`, unless it says otherwise."""
 
     label: str
     statement: str
-    study: str = ""
+    study: str
     source: str = ""
     conditions: tuple[str, ...] = ()
-    remark: str = ""
+    ordering: bool = False  # the evidence is the study's comparisons
+    unchecked: str = ""  # why there is no evidence
 
 
 _GENERAL = ("(2.1)", "(2.2)", "(2.3)", "(2.8)", "(1.1)", "Prior mass")
@@ -24,7 +25,10 @@ CLAIMS = (
         conditions=_GENERAL,
     ),
     Claim(
-        "Theorem 1", "Conditions (2.4), (2.6) and (2.7)", remark="They are about sieves and tests."
+        "Theorem 1",
+        "Conditions (2.4), (2.6) and (2.7)",
+        "conditions",
+        unchecked="they are about sieves and tests",
     ),
     Claim(
         "Theorem 2 (i)",
@@ -38,6 +42,7 @@ CLAIMS = (
         "gaussian-density",
         "Theorem 2 (ii)",
     ),
+    Claim("Theorem 2", "A smoother truth has a steeper slope", "gaussian-density", ordering=True),
     Claim(
         "Assumption (3.4)",
         "Finite mixtures approximate to KL σ^(2β)",
@@ -88,4 +93,31 @@ CLAIMS = (
         conditions=("Lemma 3, pieces", "Lemma 3, KL"),
     ),
     Claim("Salomond, Lemma 4", "Log prior mass −log(1/ε)/ε", "conditions", conditions=("Lemma 4",)),
+)
+
+# Places in Donnet et al. that cannot be taken literally: where, what is printed, and what is used.
+MISPRINTS = (
+    (
+        "Section 3",
+        "the range as the base measure's variance",
+        "the variance; the range and its square are options",
+    ),
+    (
+        "(3.8)",
+        "a garbled bound",
+        "a lower bound exp(-ρ |t|^r) on the noise's characteristic function",
+    ),
+    ("(4.7)", "the first family without 1/Γ(a)", "the gamma law cut at T"),
+    (
+        "(4.9)",
+        "an estimate that need not exist",
+        "if it does not, that for a slightly smaller mean",
+    ),
+    (
+        "Section 4.3",
+        "intensities of mass 22, 2.40 and 1.45",
+        "each scaled to mass 1, as Table 1 implies",
+    ),
+    ("Section 4.3", "exp(-0.4 t)", "exp(-t) for the tables, which come from it"),
+    ("Section 4.3", "cos^-1", "arccos"),
 )

@@ -55,11 +55,9 @@ class Findings:
 
     @property
     def exit_status(self) -> int:
-        """0 if all is as expected, 1 if a check came out the other way, else 3 for inconclusive."""
-        surprises = {str(item.result.verdict) for item in self.items if not item.as_expected}
-        surprises |= {pair.result.outcome for pair in self.comparisons if not pair.as_expected}
-        return (
-            0 if not surprises else 3 if surprises <= {"inconclusive", "no clear difference"} else 1
+        verdicts = {str(item.result.verdict) for item in self.items if not item.as_expected}
+        return exit_status(
+            verdicts | {p.result.outcome for p in self.comparisons if not p.as_expected}
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,6 +77,11 @@ class Findings:
             ],
             "versions": self.versions,
         }
+
+
+def exit_status(surprises: set[str]) -> int:
+    """From the outcomes that were not expected: 0 for none, 3 if all are undecided, else 1."""
+    return 0 if not surprises else 3 if surprises <= {"inconclusive", "no clear difference"} else 1
 
 
 def findings_of(results: Sequence[RateResult], title: str, description: str = "") -> Findings:

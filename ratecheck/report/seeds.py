@@ -1,0 +1,131 @@
+"""Results under several seeds. The first seed's numbers are shown; an outcome needs them all."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from ratecheck.conditions.evidence import Condition
+from ratecheck.report import wording
+from ratecheck.report.files import slug
+from ratecheck.study.findings import Compared, Finding, Findings
+
+T = TypeVar("T")
+
+
+def agreed(outcomes: Iterable[str]) -> str:
+    distinct = set(outcomes)
+    return distinct.pop() if len(distinct) == 1 else "inconclusive"
+
+
+def _worded(outcomes: Sequence[str], texts: Iterable[str]) -> str:
+    """The seeds' common text, or else their common outcome, or else how they differ."""
+    if len(set(outcomes)) > 1:
+        return f"inconclusive: the seeds give {', '.join(outcomes)}"
+    distinct = set(texts)
+    return distinct.pop() if len(distinct) == 1 else outcomes[0]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """One check under each seed."""
+
+    runs: list[Finding]
+
+    @property
+    def expect(self) -> str:
+        return self.runs[0].check.expect
+
+    @property
+    def verdict(self) -> str:
+        return agreed(run.result.verdict for run in self.runs)
+
+    @property
+    def surprise(self) -> Finding | None:
+        """The first run that did not come out as expected."""
+        return next((run for run in self.runs if not run.as_expected), None)
+
+    @property
+    def text(self) -> str:
+        return _worded(
+            [run.result.verdict for run in self.runs], map(wording.verdict_text, self.runs)
+        )
+
+    @property
+    def conditions(self) -> list[tuple[Condition, str]]:
+        """Each condition, with the status that the seeds agree on."""
+        each = zip(*(run.conditions for run in self.runs if run.conditions), strict=False)
+        return [(seeds[0], agreed(one.status for one in seeds)) for seeds in each]
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """One comparison of two slopes under each seed."""
+
+    runs: list[Compared]
+
+    @property
+    def outcome(self) -> str:
+        return agreed(run.result.outcome for run in self.runs)
+
+    @property
+    def text(self) -> str:
+        return _worded(
+            [run.result.outcome for run in self.runs], map(wording.outcome_text, self.runs)
+        )
+
+
+@dataclass(frozen=True)
+class Verified:
+    """One study under each seed."""
+
+    runs: list[Findings]
+
+    @property
+    def name(self) -> str:
+        return self.runs[0].manifest.name
+
+    @property
+    def anchor(self) -> str:
+        return slug(self.runs[0].manifest.title)
+
+    @property
+    def checks(self) -> list[Checked]:
+        items = (item for run in self.runs for item in run.items)
+        return [Checked(runs) for runs in grouped(items, "result.name", "result.metric")]
+
+    @property
+    def comparisons(self) -> list[Ordered]:
+        pairs = (pair for run in self.runs for pair in run.comparisons)
+        keys = "result.first", "result.second", "result.metric"
+        return [Ordered(runs) for runs in grouped(pairs, *keys)]
+
+    @property
+    def surprises(self) -> set[str]:
+        """The agreed outcomes of whatever did not come out as expected under some seed."""
+        verdicts = {check.verdict for check in self.checks if check.surprise}
+        odd = (pair for pair in self.comparisons if not all(run.as_expected for run in pair.runs))
+        return verdicts | {pair.outcome for pair in odd}
+
+
+def grouped(items: Iterable[T], *attributes: str) -> list[list[T]]:
+    """The items that share these attributes, in order of first appearance."""
+    groups: dict[Any, list[T]] = {}
+    for item in items:
+        groups.setdefault(attrgetter(*attributes)(item), []).append(item)
+    return list(groups.values())
+
+
+def merged_reproduction(runs: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
+    """The first seed's numbers for Section 4.3. Each cell gains the `others`' errors and a `verdict`."""
+    if not runs:
+        return None
+    cells = [
+        {
+            **seeds[0],
+            "others": [cell["error"]["mean"] for cell in seeds[1:]],
+            "verdict": agreed("disagrees" if cell["disagrees"] else "agrees" for cell in seeds),
+        }
+        for seeds in zip(*(run["cells"] for run in runs), strict=True)
+    ]
+    return {**runs[0], "cells": cells, "seeds": [run["seed"] for run in runs]}
