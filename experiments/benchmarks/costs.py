@@ -3,14 +3,11 @@
 python experiments/benchmarks/costs.py
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import psutil
-from timing import print_header, print_row
+from timing import print_header, print_row, watched
 
 from ratecheck.models import GaussianDP, MonotoneDP
 
@@ -50,24 +47,12 @@ replicates = 120
 """
 
 
-def watched(code: str, *arguments: object) -> tuple[list[str], float]:
-    """What a fresh process prints, and its own peak memory in MB."""
-    process, peak = (
-        psutil.Popen(
-            [sys.executable, "-c", code, *map(str, arguments)], stdout=subprocess.PIPE, text=True
-        ),
-        0,
-    )
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.01)
-    return process.communicate()[0].split(), peak / 1e6
-
-
 def study(folder: Path, text: str, jobs: int) -> tuple[float, float]:
     (folder / "t.py").write_text("def trial(n, rng):\n    return rng.random() / n")
     (folder / "s.toml").write_text(text)
-    printed, peak = watched(FITTING, folder / "s.toml", tempfile.mkdtemp(dir=folder), jobs)
+    printed, peak = watched(
+        sys.executable, "-c", FITTING, folder / "s.toml", tempfile.mkdtemp(dir=folder), jobs
+    )
     return float(printed[0]), peak
 
 
@@ -77,7 +62,9 @@ def main() -> None:
     print_header("one default fit", "n", "CPU seconds", "converged", "peak MB")
     for name, model_and_truth in MODELS.items():
         for power in (2, 4, 6, 7) if "random" not in name else (3, 6):
-            (seconds, converged), peak = watched(FIT.format(model_and_truth, 10**power))
+            (seconds, converged), peak = watched(
+                sys.executable, "-c", FIT.format(model_and_truth, 10**power)
+            )
             print_row(name, f"10^{power}", f"{float(seconds):.2f}", converged, f"{peak:.0f}")
 
     with tempfile.TemporaryDirectory() as scratch:
