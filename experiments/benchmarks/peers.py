@@ -135,10 +135,8 @@ def main() -> int:
     parser.add_argument("--sizes", type=int, nargs="+")
     parser.add_argument("--peer", default="", help="only those whose name starts with this")
     given = parser.parse_args()
-    job, ours = (
-        JOBS[given.job],
-        Contestant("ratecheck", "ratecheck", "with_ratecheck.py", given.job),
-    )
+    job = JOBS[given.job]
+    ours = Contestant("ratecheck", "ratecheck", "with_ratecheck.py", given.job)
     peers = [p for p in PEERS[given.job] if p.name.startswith(given.peer) and p.is_installed()]
 
     print_header("n", "sampler", "ESS/s", "R-hat", "ESS", "CPU s", "MB", "ratio", "largest z")

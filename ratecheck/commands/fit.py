@@ -225,8 +225,6 @@ def _bounded(kind: str, x: Floats, observed: Any, request: Request, notes: list[
             "monotone-finite": MonotoneFinite,
             "polya-tree": PolyaTree,
         }[kind]
-        posterior, heights = (
-            _fit(model(upper=length), x, request),
-            np.histogram(x, edges, density=True)[0],
-        )
+        posterior = _fit(model(upper=length), x, request)
+        heights = np.histogram(x, edges, density=True)[0]
     return posterior, lower, np.linspace(0, length, 401)[1:] - length / 800, (heights, edges)

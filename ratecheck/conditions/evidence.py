@@ -80,10 +80,8 @@ class Subject(NamedTuple):
             slope.value, *slope.interval()
         )
         if values.max() <= ceiling:
-            status, reason = (
-                "supported",
-                f"The ratio is at most {values.max():.2g} in every data set.",
-            )
+            status = "supported"
+            reason = f"The ratio is at most {values.max():.2g} in every data set."
         return self.found(
             status, reason, x, *np.exp([curve.means, curve.means - margin, curve.means + margin])
         )

@@ -90,16 +90,12 @@ class GaussianFamily:
 
     def gamma_set(self, n: float) -> tuple[Floats, Floats]:
         """The sets of Section 3. c0 of (3.3) is read off the truth's tails."""
-        centre, half = (
-            np.array(self.model.base or self._mean_and_variance),
-            math.log(n) / math.sqrt(n),
-        )
+        centre = np.array(self.model.base or self._mean_and_variance)
+        half = math.log(n) / math.sqrt(n)
         low, high = centre - half, centre + half
         if self.model.empirical_base != "variance":
-            ends, tau = (
-                self.truth.quantile(np.array([1e-9, 1 - 1e-9])),
-                min(self.truth.regularity.tau or 1, 2),
-            )
+            ends = self.truth.quantile(np.array([1e-9, 1 - 1e-9]))
+            tau = min(self.truth.regularity.tau or 1, 2)
             c0 = np.min(-np.log(self.truth.density(ends)) / np.abs(ends) ** tau)
             power = 2 if self.model.empirical_base == "squared-range" else 1
             low[1], high[1] = (

@@ -208,8 +208,6 @@ def _split_name(label: str, frame: Any, size: str | None) -> tuple[str, Any]:
             simplified(frame.columns[0]) == "column1" and frame.shape[1] > 1
         )
         if not has_sizes or (numbers(frame, (columns or list(frame))[0]) == value).all():
-            label, frame = (
-                label.replace(found[0], ""),
-                frame if has_sizes else frame.assign(n=value),
-            )
+            label = label.replace(found[0], "")
+            frame = frame if has_sizes else frame.assign(n=value)
     return re.sub(r"[-_ ]{2,}", "_", label).strip("-_ /") or "results", frame

@@ -197,10 +197,8 @@ def test_a_pickle_is_never_loaded(cli):
 def test_numbers_come_back_whatever_the_separator_and_decimal_mark(
     tmp_path_factory, values, marks, width
 ):
-    frame, path = (
-        pd.DataFrame({f"x{k}": np.array(values) / 100 for k in range(width)}),
-        tmp_path_factory.mktemp("t") / "t.csv",
-    )
+    frame = pd.DataFrame({f"x{k}": np.array(values) / 100 for k in range(width)})
+    path = tmp_path_factory.mktemp("t") / "t.csv"
     frame.to_csv(path, sep=marks[0], decimal=marks[1], index=False, float_format="%.2f")
     read = read_table(path)
     assert list(read) == list(frame)

@@ -140,10 +140,8 @@ def test_the_verdict_ignores_row_order_and_the_unit(seed, unit, power):
     rng = np.random.default_rng(seed)
     n, distance = simulate(rng, lambda n: n**power, replicates=4)
     order = rng.permutation(len(n))
-    first, second = (
-        fit_rate(n, distance, "n^-0.5"),
-        fit_rate(n[order], unit * distance[order], "7 n^-0.5"),
-    )
+    first = fit_rate(n, distance, "n^-0.5")
+    second = fit_rate(n[order], unit * distance[order], "7 n^-0.5")
     assert (first.verdict, first.sharpness) == (second.verdict, second.sharpness)
     assert first.interval == pytest.approx(second.interval)
     assert first.slope == pytest.approx(np.polyfit(np.log(n), np.log(distance), 1)[0])

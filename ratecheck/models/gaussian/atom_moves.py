@@ -80,15 +80,11 @@ def split_or_merge(mixture: Mixture, target: Target, size: int, count: int, rng:
         typical_b = math.sqrt(typical_b * 0.8 * b[count - 1])
     if splits:
         z_a, z_b = rng.standard_normal(), rng.standard_normal()
-        a[count], b[count] = (
-            a[count - 1] + a_deviation * z_a,
-            typical_b * math.exp(B_DEVIATION * z_b),
-        )
+        a[count] = a[count - 1] + a_deviation * z_a
+        b[count] = typical_b * math.exp(B_DEVIATION * z_b)
     else:
-        z_a, z_b = (
-            (a[count] - a[count - 1]) / a_deviation,
-            math.log(b[count] / typical_b) / B_DEVIATION,
-        )
+        z_a = (a[count] - a[count - 1]) / a_deviation
+        z_b = math.log(b[count] / typical_b) / B_DEVIATION
     log_proposal = -(z_a**2 + z_b**2) / 2 - math.log(2 * math.pi * a_deviation * B_DEVIATION)
     log_ratio = math.log(active / (active + new - old)) - (new - old) * log_proposal
 

@@ -64,14 +64,10 @@ def _fill(values: Floats, mixtures: Mixtures, draw: int, grid: Floats, reach: fl
     for g in range(len(grid)):
         values[g] = 0.0
     for j in range(mixtures.starts[draw], mixtures.starts[draw + 1]):
-        position, height = (
-            mixtures.positions[j],
-            mixtures.weights[j] / (sigma * math.sqrt(2 * math.pi)),
-        )
-        low, high = (
-            _first_at_least(grid, position - reach * sigma),
-            _first_at_least(grid, position + reach * sigma),
-        )
+        position = mixtures.positions[j]
+        height = mixtures.weights[j] / (sigma * math.sqrt(2 * math.pi))
+        low = _first_at_least(grid, position - reach * sigma)
+        high = _first_at_least(grid, position + reach * sigma)
         for g in range(np.uint64(low), np.uint64(high)):
             values[g] += height * exp(-half_precision * (grid[g] - position) ** 2)
 
@@ -89,11 +85,9 @@ def densities(mixtures: Mixtures, grid: Floats) -> Floats:
 def _squared_norm(mixtures: Mixtures, draw: int) -> float:
     """The integral of f^2, in closed form."""
     first, last = mixtures.starts[draw], mixtures.starts[draw + 1]
-    positions, weights, sigma = (
-        mixtures.positions[first:last],
-        mixtures.weights[first:last],
-        mixtures.sigmas[draw],
-    )
+    positions = mixtures.positions[first:last]
+    weights = mixtures.weights[first:last]
+    sigma = mixtures.sigmas[draw]
     total = 0.0
     for i in range(len(positions)):
         for j in range(len(positions)):

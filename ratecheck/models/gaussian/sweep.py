@@ -130,10 +130,8 @@ def run_chain(
     """Returns the fields of `chain.Draws`."""
     size, used = len(start), 0
     atoms, moved, kept = with_room(start, size, 1), np.empty(0, ATOM), np.empty(0, ATOM)
-    proposal, scratch = (
-        np.empty(LARGEST_BLOCK, ATOM),
-        np.empty((4, len(target.nodes) + LARGEST_BLOCK)),
-    )
+    proposal = np.empty(LARGEST_BLOCK, ATOM)
+    scratch = np.empty((4, len(target.nodes) + LARGEST_BLOCK))
     sizes, clusters = np.empty(draws, np.int64), np.empty(draws, np.int64)
     sigmas, log_likelihoods = np.empty(draws), np.empty(draws)
 

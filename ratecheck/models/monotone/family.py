@@ -135,11 +135,9 @@ class UniformMixture(CurveModel):
         self, data: Floats, exposure: Any, rng: Generator, length: Length, watch: Watch
     ) -> MonotonePosterior:
         unit_data = np.minimum(data / self.upper, JUST_BELOW)
-        truncated, rate, solvable = (
-            self.base != "transformed-gamma",
-            (self.gamma or 0) * self.upper,
-            True,
-        )
+        truncated = self.base != "transformed-gamma"
+        rate = (self.gamma or 0) * self.upper
+        solvable = True
         if not self.gamma and self.base != "power":
             rate, solvable = estimate_rate(truncated, self.shape, unit_data.mean(), len(data))
         target, priors = self._prior(

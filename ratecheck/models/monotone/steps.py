@@ -41,10 +41,8 @@ class Steps:
         """Each function on a grid, shaped (functions, len(grid))."""
         order = np.argsort(grid)
         ascending = grid[order]
-        first, beyond = (
-            np.searchsorted(ascending, 0.0),
-            np.searchsorted(ascending, self.ends, "right"),
-        )
+        first = np.searchsorted(ascending, 0.0)
+        beyond = np.searchsorted(ascending, self.ends, "right")
         # Each row is a run of zeros below 0, a run for each step, and a run of zeros beyond.
         lengths = np.diff(beyond, prepend=0)
         lengths[self.firsts] = beyond[self.firsts] - first
@@ -59,10 +57,8 @@ class Steps:
         """The two masses, less twice the integral of the lower function."""
         overlap = np.zeros(len(self.ends))
         for edges, heights in truth.monotone_runs:
-            starts, ends = (
-                self.starts.clip(edges[0], edges[-1]),
-                self.ends.clip(edges[0], edges[-1]),
-            )
+            starts = self.starts.clip(edges[0], edges[-1])
+            ends = self.ends.clip(edges[0], edges[-1])
             falling = heights[0] >= heights[-1]
             sign = -1 if falling else 1
             crossing = edges[np.searchsorted(sign * heights, sign * self.heights)].clip(
@@ -91,10 +87,8 @@ class Steps:
         padded = Table(np.r_[-np.inf, truth.edges, np.inf], np.r_[0, truth.heights, 0])
         largest = np.zeros(len(own))
         for edges, heights in padded.monotone_runs:
-            left, right = (
-                np.maximum(starts, max(low, edges[0])),
-                np.minimum(ends, min(high, edges[-1])),
-            )
+            left = np.maximum(starts, max(low, edges[0]))
+            right = np.minimum(ends, min(high, edges[-1]))
             for cell in (np.searchsorted(edges, left, "right"), np.searchsorted(edges, right)):
                 gap = np.abs(own - heights.take(cell - 1, mode="clip"))
                 largest = np.maximum(largest, np.where(left < right, gap, 0))
