@@ -39,6 +39,13 @@ def observations(x: ArrayLike) -> Floats:
     return data
 
 
+def observations_up_to(upper: float, x: ArrayLike) -> Floats:
+    data = observations(x)
+    outside = (data < 0) | (data > upper)
+    refuse(outside, data, "x", f"the data must lie in [0, upper] = [0, {upper:.15g}]")
+    return data
+
+
 def grid_points(grid: ArrayLike) -> Floats:
     points = column(grid, "grid")
     refuse(np.isnan(points), points, "grid", "it must be a number")

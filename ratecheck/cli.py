@@ -192,13 +192,10 @@ def fit(
         The folder for results.
     """
     from ratecheck.commands import fit as command
+    from ratecheck.commands.fit_models import Request
 
-    return command.fit(
-        model,
-        data,
-        command.Request(column, status, lower, upper, noise, exposure, seed, draws),
-        out,
-    )
+    request = Request(column, status, lower, upper, noise, exposure, seed, draws)
+    return command.fit(model, data, request, out)
 
 
 @app.command
@@ -302,10 +299,9 @@ def reproduce(
 @app.command(name="list")
 def list_() -> int:
     """List the shipped studies, models, truths and metrics."""
-    from ratecheck.commands.console import console
-    from ratecheck.report.terminal import print_catalog
+    from ratecheck.commands.catalog import print_catalog
 
-    print_catalog(console())
+    print_catalog()
     return 0
 
 

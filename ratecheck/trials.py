@@ -94,9 +94,8 @@ def run_trial(trial: Trial, seed: int, n: int, replicate: int, stream: str = "")
         result = as_measurement(replay(trial, n, replicate, seed, stream))
         band = result.band() if result.band and replicate == 0 else None
     except (Exception, SystemExit) as error:
-        message = re.sub(
-            r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {error}"
-        )  # same on every run
+        # Without addresses, the message is the same on every run.
+        message = re.sub(r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {error}")
         return Fit(n, replicate, error=message[:2000], retry=isinstance(error, MemoryError))
     return to_fit(result, n, replicate, band)
 

@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from ratecheck import InputError, assert_rate, check_rate, fit_rate
+from ratecheck import InputError, assert_rate, check_rate, compare, fit_rate
 from ratecheck.models import MonotoneDP
 from ratecheck.trials import replicate_rng
 from ratecheck.truths import Exponential
@@ -170,3 +170,14 @@ def test_assert_rate_passes_a_true_rate_and_explains_a_false_one():
 def test_assert_rate_fails_when_every_distance_is_nan():
     with pytest.raises(AssertionError, match="20 of 20 fits failed"):
         assert_rate(lambda n, rng: np.nan, SIZES, "n^(-1/2)")
+
+
+@pytest.mark.parametrize(("min_size", "outcome"), [(None, "no clear difference"), (100, "steeper")])
+def test_a_comparison_minds_failures_only_at_the_sizes_that_are_judged(min_size, outcome):
+    n = np.repeat([10.0, 100, 1000, 10_000], 10)
+    noise = np.random.default_rng(0).lognormal(0, 0.01, (2, len(n)))
+    noise[0, :5] = np.nan
+    results = (
+        fit_rate(n, n**-p * e, min_size=min_size) for p, e in zip((0.3, 0.5), noise, strict=True)
+    )
+    assert compare(*results).outcome == outcome

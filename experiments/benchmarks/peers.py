@@ -116,7 +116,7 @@ def print_runs(n: int, name: str, runs: list[Run], *verdict: str) -> None:
     print_row(
         f"{n:,}",
         name,
-        f"{np.median([each.per_second for each in runs]):,.4g}" if converged else "not converged",
+        f"{np.median([each.per_second for each in runs]):,.1f}" if converged else "not converged",
         f"{max(each.diagnostics.rhat for each in runs):.3f}",
         f"{min(each.ess for each in runs):,.0f}",
         f"{runs[-1].seconds:.3g}",

@@ -10,7 +10,8 @@ from ratecheck.commands.console import console
 from ratecheck.report.terminal import print_findings
 from ratecheck.study.findings import Compared, findings_of
 from ratecheck.tables.layout import find_layout
-from ratecheck.tables.slopes import judge_table, read_tables
+from ratecheck.tables.several_files import read_tables
+from ratecheck.tables.slopes import judge_table
 from ratecheck.verdict.comparison import compare
 
 

@@ -58,7 +58,7 @@ def plan(study: str, power: float, seconds: float, jobs: int) -> None:
     from ratecheck.study import planner
 
     loaded, cores = _load(study), job_count(jobs)
-    run.compile_models(loaded, console(stderr=True))
+    run.compile_models(loaded)
     if not any(check.rate for check in loaded.manifest.checks):
         raise InputError("the study claims no rate, so there is no verdict to plan for")
     for experiment in loaded.experiments:

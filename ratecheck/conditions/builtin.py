@@ -10,7 +10,8 @@ from ratecheck.conditions.evidence import Condition
 from ratecheck.conditions.exposure import exposure_conditions
 from ratecheck.conditions.gaussian import GaussianFamily, approximation
 from ratecheck.conditions.general import theorem_1
-from ratecheck.conditions.monotone import MonotoneFamily, salomond_lemmas
+from ratecheck.conditions.monotone import MonotoneFamily
+from ratecheck.conditions.salomond import salomond_lemmas
 from ratecheck.conditions.sequence import SequenceFamily
 from ratecheck.errors import InputError
 from ratecheck.models import GaussianDP, GaussianSequence, Model, MonotoneDP, MonotoneFinite

@@ -49,9 +49,8 @@ def _moments(theta: Mixture, truth: Truth, count: int) -> tuple[Floats, Floats]:
     grid, values, shares = _cells(truth, count)
     logs = np.log(values / density(theta, grid))
     # Adding f / f0 - 1, whose mean is zero, makes every term positive, so none has to cancel.
-    return (logs + np.expm1(np.minimum(-logs, 50))) @ shares, logs**2 @ shares - (
-        logs @ shares
-    ) ** 2
+    divergence = (logs + np.expm1(np.minimum(-logs, 50))) @ shares
+    return divergence, logs**2 @ shares - (logs @ shares) ** 2
 
 
 @lru_cache(maxsize=64)

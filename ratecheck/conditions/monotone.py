@@ -1,10 +1,9 @@
-"""Mixtures of uniforms as a `general.Family`, and Salomond's Lemmas 3 and 4.
+"""Mixtures of uniforms as a `general.Family`.
 
 theta is a pair of arrays, the atoms and their weights, along the last axis.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,28 +13,13 @@ from numpy.random import Generator
 from scipy import special, stats
 
 from ratecheck.arrays import Floats
-from ratecheck.conditions.evidence import Condition, Subject
-from ratecheck.conditions.general import prior_mass
 from ratecheck.conditions.mixtures import NORMAL_GRID, stick_weights
 from ratecheck.conditions.rare_events import log_probability
 from ratecheck.models import MonotoneDP, MonotoneFinite
 from ratecheck.models.monotone.empirical_bayes import estimate_rate
-from ratecheck.theorems import salomond_1
 from ratecheck.truths import Truth
 
 Mixing = tuple[Floats, Floats]
-
-PIECES = Subject(
-    "Lemma 3, pieces", "The step approximation has about 1/ε pieces.", "pieces × ε", "1/ε"
-)
-ERROR = Subject(
-    "Lemma 3, KL", "Its KL divergence and second moment are about ε².", "max(KL, V₂) / ε²", "1/ε"
-)
-LEMMA_4 = Subject(
-    "Lemma 4",
-    "The log prior mass of the KL neighbourhood is about −log(1/ε)/ε, which is −n εₙ².",
-    "−log mass / n εₙ²",
-)
 
 
 def step_approximation(truth: Truth, epsilon: float) -> Mixing:
@@ -91,15 +75,12 @@ class MonotoneFamily:
         if self.model.base != "transformed-gamma":
             return math.log1p(-law.cdf(theta) / law.cdf(upper))
         variate = 1 / (1 / theta - 1 / upper)
-        return max(
-            law.logsf(variate), law.logpdf(variate) - math.log(gamma[0])
-        )  # where sf underflows
+        from_density = law.logpdf(variate) - math.log(gamma[0])  # for where sf underflows
+        return max(law.logsf(variate), from_density)
 
     def _gamma(self, mean: float, n: int) -> Floats:
-        model = self.model
-        rate = estimate_rate(model.base != "transformed-gamma", model.shape, mean / model.upper, n)[
-            0
-        ]
+        model, truncated = self.model, self.model.base != "transformed-gamma"
+        rate, _ = estimate_rate(truncated, model.shape, mean / model.upper, n)
         return np.array([model.gamma or rate / model.upper])
 
     def simulate(self, n: int, rng: Generator) -> Floats:
@@ -142,9 +123,8 @@ class MonotoneFamily:
             np.diff(moment[cells] * (1 - back) + moment[cells - 1] * back, axis=-1, prepend=0)
             for moment in self._log_moments
         )
-        return np.sum(first - logs * zeroth, axis=-1), np.sum(
-            second - 2 * logs * first + logs**2 * zeroth, axis=-1
-        )
+        squares = second - 2 * logs * first + logs**2 * zeroth
+        return np.sum(first - logs * zeroth, axis=-1), np.sum(squares, axis=-1)
 
     def _weights(self, z: Floats) -> Floats:
         """Weights from standard normals. The last of them sets a finite mixture's K."""
@@ -193,20 +173,3 @@ class MonotoneFamily:
         return self._log_mass_above(gamma, theta_n) + log_probability(
             score, 2 * count + 1, radius**2, rng
         )
-
-
-def salomond_lemmas(family: MonotoneFamily, rng: Generator) -> Iterator[Condition]:
-    for statement, met in family.model.salomond_conditions().items():
-        text, label = statement.rsplit(", ", 1)
-        yield Subject(label, f"{text[0].upper()}{text[1:]}.").found(
-            "supported" if met else "contradicted", "By the prior's formula."
-        )
-    epsilons = np.geomspace(0.1, 1e-3, 15)
-    steps = [step_approximation(family.truth, epsilon) for epsilon in epsilons]
-    yield PIECES.exactly_bounded(
-        1 / epsilons, np.array([len(atoms) for atoms, _ in steps]) * epsilons
-    )
-    yield ERROR.exactly_bounded(
-        1 / epsilons, np.array([max(family.divergences(theta)) for theta in steps]) / epsilons**2
-    )
-    yield prior_mass(family, salomond_1(), family.mass_sizes, rng, LEMMA_4)

@@ -1,108 +1,22 @@
 """What every built-in model offers, and how it becomes a trial."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
-import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike, NDArray
 
 from ratecheck.arrays import Floats
-from ratecheck.diagnostics import Diagnostics, worst
+from ratecheck.diagnostics import worst
 from ratecheck.errors import InputError
 from ratecheck.metrics import METRICS, Metric
+from ratecheck.models.posterior import Posterior, Watch
 from ratecheck.rates import Rate
 from ratecheck.settings import Settings
-from ratecheck.trials import Band, Measurement, Trial
+from ratecheck.trials import Measurement, Trial
 from ratecheck.truths import Truth, as_truth
-
-MEDIAN_CELLS = 2000
-
-
-@dataclass(kw_only=True, repr=False)
-class Posterior(ABC):
-    """Posterior draws. Every array of draws is shaped (chains, draws, ...)."""
-
-    trace: Mapping[str, NDArray[Any]]
-    notes: tuple[str, ...] = ()  # where the fit did something that was not asked for
-    watched: Mapping[str, Floats] = field(default_factory=dict)  # the quantities diagnosed
-    diagnostics: Mapping[str, Diagnostics] = field(default_factory=dict)
-
-    @abstractmethod
-    def density(self, grid: ArrayLike) -> Floats:
-        """Each draw's density, shaped (chains, draws, len(grid))."""
-
-    @abstractmethod
-    def _distance(self, truth: Truth, metric: Metric) -> Floats:
-        """`distance`, for a metric that looks at more than one point."""
-
-    def distance(self, truth: Truth, metric: Metric | str) -> Floats:
-        """Each draw's distance to the truth, shaped (chains, draws).
-
-        For a metric "of median", the one distance of the pointwise posterior median, shaped (1, 1).
-        """
-        metric = Metric.parse(str(metric))
-        if metric.kind == "pointwise":
-            values = self.curve(metric.points)[..., 0]
-            return np.abs(
-                (np.median(values, keepdims=True) if metric.of_median else values)
-                - truth.density(metric.points)
-            )
-        if metric.of_median:  # in L1, by the midpoint rule over the truth's support
-            edges = np.linspace(
-                *truth.quantile(np.array([1e-9, 1 - 1e-9])).tolist(), num=MEDIAN_CELLS + 1
-            )  # type: ignore[call-overload]
-            grid = (edges[1:] + edges[:-1]) / 2
-            gaps = np.abs(self.quantiles(grid, [0.5]) - truth.density(grid))
-            return gaps.sum(keepdims=True) * (edges[1] - edges[0])
-        return self._distance(truth, metric)
-
-    def quantiles(self, grid: Floats, shares: Sequence[float]) -> Floats:
-        """Pointwise posterior quantiles of `curve`, shaped (shares, grid)."""
-        parts = np.array_split(grid, 1 + len(grid) // 128)  # to bound the memory
-        return np.hstack([np.quantile(self.curve(part), shares, axis=(0, 1)) for part in parts])
-
-    def curve(self, grid: ArrayLike) -> Floats:
-        """Draws of the function that `distance` is about: the density, unless a model says else."""
-        return self.density(grid)
-
-    @property
-    def converged(self) -> bool:
-        return all(each.converged for each in self.diagnostics.values())
-
-    def band(self, truth: Truth) -> Band:
-        low, high = truth.quantile(np.array([1e-3, 1 - 1e-3]))
-        grid = np.linspace(low, high, 600)
-        return Band(grid, truth.density(grid), *self.quantiles(grid, [0.05, 0.5, 0.95]))
-
-    def __repr__(self) -> str:
-        chains, draws = next(iter(self.trace.values())).shape
-        if not self.diagnostics:
-            return f"<{type(self).__name__}: {chains * draws} draws>"
-        summary = worst(self.diagnostics.values())
-        return (
-            f"<{type(self).__name__}: {chains} chains of {draws} draws, "
-            f"{'converged' if summary.converged else 'NOT converged'} "
-            f"(R-hat {summary.rhat:.3f}, ESS {summary.ess:.0f})"
-            f"{''.join(f'. {note}' for note in self.notes)}>"
-        )
-
-
-Watch = Callable[[Any], Mapping[str, Floats]]  # from a posterior to the quantities to diagnose
-
-
-def density_at_quantiles(data: Floats) -> Watch:
-    """What to diagnose when there is no truth to measure a distance to."""
-    places = np.quantile(data[:: 1 + len(data) // 10_000], [0.1, 0.3, 0.5, 0.7, 0.9])
-
-    def watch(posterior: Posterior) -> dict[str, Floats]:
-        heights = np.moveaxis(posterior.density(places), -1, 0)
-        return {f"density({t:.6g})": each for t, each in zip(places, heights, strict=True)}
-
-    return watch
 
 
 class Model(Settings):

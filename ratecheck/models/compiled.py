@@ -90,6 +90,12 @@ def is_cached(entry: Any) -> bool:
     return bool(entry.signatures or (folder and any(Path(folder).rglob(f"*.{entry.__name__}-*"))))
 
 
+def announce(entry: Any, name: str) -> None:
+    """Explain the wait, if the first call of an entry kernel will have to compile it."""
+    if not is_cached(entry):
+        print(f"Compiling the {name} sampler. This happens once.", file=sys.stderr)
+
+
 @kernel
 def log_uniform(low: float, high: float, rng: Generator) -> float:
     """Kernels in any folder may call this, since this file is part of every cache's name."""

@@ -12,7 +12,8 @@ from pydantic import Field, PlainSerializer
 from ratecheck.arrays import Floats, grid_points
 from ratecheck.diagnostics import diagnose
 from ratecheck.metrics import Metric
-from ratecheck.models.base import CurveModel, Posterior, Watch
+from ratecheck.models.base import CurveModel
+from ratecheck.models.posterior import Posterior, Watch
 from ratecheck.settings import Count
 from ratecheck.truths import Truth
 
@@ -27,9 +28,8 @@ class GridPosterior(Posterior):
     def density(self, grid: ArrayLike) -> Floats:
         places = np.interp(grid_points(grid), self.grid, np.arange(len(self.grid)))
         below = places.astype(int).clip(max=len(self.grid) - 2)
-        return self.values[..., below] * (1 + below - places) + self.values[..., below + 1] * (
-            places - below
-        )
+        share = places - below
+        return self.values[..., below] * (1 - share) + self.values[..., below + 1] * share
 
     def _distance(self, truth: Truth, metric: Metric) -> Floats:
         f, f0, step = self.values, truth.density(self.grid), self.grid[1] - self.grid[0]

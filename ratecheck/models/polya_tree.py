@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.special import betaln, ndtr, polygamma
 
-from ratecheck.arrays import Floats, grid_points, observations, refuse
+from ratecheck.arrays import Floats, grid_points, observations_up_to
 from ratecheck.metrics import Metric
-from ratecheck.models.base import CurveModel, Posterior, Watch, require_support
+from ratecheck.models.base import CurveModel, require_support
 from ratecheck.models.optimise import argmax
+from ratecheck.models.posterior import Posterior, Watch
 from ratecheck.models.sampling import Length, as_generator
 from ratecheck.settings import Positive
 from ratecheck.truths import Truth
@@ -76,17 +77,13 @@ class PolyaTree(CurveModel):
 
     def fit(self, x: ArrayLike, *, rng: Any = None, draws: int = 400) -> TreePosterior:
         """Independent posterior draws given a sample x."""
-        data, generator = observations(x), as_generator(rng)
+        data, generator = observations_up_to(self.upper, x), as_generator(rng)
         draws = Length(draws=draws).draws or 0
-        refuse(
-            (data < 0) | (data > self.upper), data, "x", f"the data must lie in [0, {self.upper:g}]"
-        )
         shapes = np.array(self.levels or np.arange(1.0, MOST_LEVELS + 1) ** 2)
         cells = (data / self.upper * 2 ** len(shapes)).astype(int).clip(max=2 ** len(shapes) - 1)
         counts = [np.bincount(cells, minlength=2 ** len(shapes)).reshape(-1, 2)]
-        while len(counts) < len(
-            shapes
-        ):  # counts[k] has a (left, right) row for each split at level k + 1
+        # counts[k] has a (left, right) row for each split at level k + 1.
+        while len(counts) < len(shapes):
             counts.insert(0, counts[0].sum(axis=1).reshape(-1, 2))
         c = self.c or _best_c(counts, shapes)
 
@@ -96,10 +93,8 @@ class PolyaTree(CurveModel):
             heights = 2 * np.stack([heights * left, heights * (1 - left)], axis=-1).reshape(
                 draws, -1
             )
-            if self.levels is None:
-                roughness = float(polygamma(1, depth + 1)) / (
-                    2 * c
-                )  # the sum of 1 / (2 c k^2) below
+            if self.levels is None:  # the sum of 1 / (2 c k^2) over the levels below
+                roughness = float(polygamma(1, depth + 1)) / (2 * c)
                 if depth >= FEWEST_LEVELS and pairs.max() < 0.3 * shape:
                     break
         return TreePosterior(

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ratecheck.diagnostics import diagnose, worst
 from ratecheck.errors import InputError
-from ratecheck.models.base import Posterior, Watch
+from ratecheck.models.posterior import Posterior, Watch
 from ratecheck.settings import Count, Settings
 
 CHAINS = 4

@@ -1,16 +1,12 @@
 """Writing a report's files."""
 
-import csv
-import io
 import json
 import os
 import re
 import zlib
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from ratecheck.errors import InputError
@@ -22,11 +18,10 @@ from ratecheck.report.figures import (
     tail_figure,
 )
 from ratecheck.report.page import Section, render, render_page
+from ratecheck.report.replicates_csv import replicates_csv
 from ratecheck.study.findings import Finding, Findings, findings_of
 from ratecheck.study.store import FILE_NAME
 from ratecheck.verdict.result import RateResult
-
-COLUMNS = ("check", "metric", "n", "replicate", "distance", "rhat", "ess", "status", "error")
 
 
 def write_report(findings: Findings, folder: Path, keep: Sequence[Path] = ()) -> Path:
@@ -34,7 +29,7 @@ def write_report(findings: Findings, folder: Path, keep: Sequence[Path] = ()) ->
     refuse_overwriting(folder, ("replicates.csv", "table.md"), keep)
     summary = json.dumps(findings.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
     write_whole(folder / "summary.json", f"{summary}\n".encode())
-    write_whole(folder / "replicates.csv", _replicates_csv(findings).encode())
+    write_whole(folder / "replicates.csv", replicates_csv(findings).encode())
     for name in ("table.md", "table.tex"):
         write_whole(folder / name, render(name, findings=findings).encode())
     stems = _file_stems(findings)
@@ -112,46 +107,3 @@ def _file_stems(findings: Findings) -> list[str]:
         stem = slug(" ".join(dict.fromkeys((item.result.name, item.result.metric))))
         stems.append(stem if stem and stem not in stems else f"{stem}_{number}")
     return stems
-
-
-def _replicates_csv(findings: Findings) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    for item in findings.items:
-        result = item.result
-        label = (_as_text(result.name), _as_text(result.metric))
-        writer.writerows((*label, *row) for row in _rows(result))
-    return text.getvalue()
-
-
-def _rows(result: RateResult) -> Iterator[tuple[object, ...]]:
-    values = result.replicates.distance.tolist()
-    for fit, value in zip(result.fits, values, strict=False):
-        if found := fit.distances.get(result.metric):
-            chains = found.diagnostics
-            diagnostics = (f"{chains.rhat:.4f}", f"{chains.ess:.0f}") if chains else ("", "")
-            yield (
-                fit.n,
-                fit.replicate,
-                value,
-                *diagnostics,
-                "ok" if found.converged else "unconverged",
-                "",
-            )
-        else:
-            yield fit.n, fit.replicate, "", "", "", "failed", _as_text(fit.error or "")
-    if not result.fits:  # the rows of a table
-        rows, seen = result.replicates, Counter[float]()
-        statuses = np.select(
-            [rows.failed, rows.unconverged], ["failed", "unconverged"], "ok"
-        ).tolist()
-        for row in np.argsort(rows.n, kind="stable").tolist():
-            n, failed = rows.n[row], statuses[row] == "failed"
-            yield f"{n:.15g}", seen[n], "" if failed else values[row], "", "", statuses[row], ""
-            seen[n] += 1
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -1,7 +1,6 @@
 """What the commands print."""
 
 import math
-import tomllib
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ratecheck.metrics import METRICS, metric_label
+from ratecheck.metrics import metric_label
 from ratecheck.report.wording import (
     check_name,
     interval_text,
@@ -18,7 +17,6 @@ from ratecheck.report.wording import (
     overall,
     verdict_text,
 )
-from ratecheck.study.catalog import shipped_studies
 from ratecheck.study.findings import Findings
 
 if TYPE_CHECKING:
@@ -78,27 +76,3 @@ def print_plan(plan: "Plan", power: float, cores: int, console: Console) -> None
             f"{sizes[0]:,}", f"{sizes[-1]:,}", str(len(sizes)), f"{replicates:,}", str(wall)
         )
     console.print(table)
-
-
-def print_catalog(console: Console) -> None:
-    from ratecheck.models import MODELS  # a report has no need of the samplers
-    from ratecheck.truths import TRUTHS
-
-    studies = {name: path.read_text("utf-8") for name, path in shipped_studies().items()}
-    sections = {
-        "Studies": {name: tomllib.loads(text)["title"] for name, text in studies.items()},
-        "Models": {name: _first_line(model) for name, model in MODELS.items()},
-        "Truths": {name: _first_line(truth) for name, truth in TRUTHS.items()},
-        "Metrics": METRICS,
-    }
-    for heading, entries in sections.items():
-        table = Table(box=None, show_header=False)
-        table.add_column(min_width=20, no_wrap=True)
-        for row in entries.items():
-            table.add_row(*row)
-        console.print(heading, style="bold")
-        console.print(table, soft_wrap=False)
-
-
-def _first_line(documented: type) -> str:
-    return (documented.__doc__ or "").splitlines()[0]

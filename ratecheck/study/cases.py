@@ -75,6 +75,10 @@ class Case(Design, Criteria):
         return [] if self.trial else built_in or [self.model]
 
     @property
+    def runs_own_code(self) -> bool:
+        return bool(self.trial) or self.model.name == "own"
+
+    @property
     def metric_names(self) -> list[str]:
         if self.trial:
             return list(self.metrics or [EVERY_METRIC])

@@ -63,11 +63,7 @@ def plan(experiment: Experiment, power: float, budget: float) -> Iterator[Plan]:
 def _pilot(experiment: Experiment, budget: float) -> tuple[list[Fit], dict[int, float]]:
     """From the smallest size up, while there is time. Returns the fits, and the seconds for one."""
     sizes = [n for n in experiment.case.sizes if n >= (experiment.case.min_size or 0)]
-    list(
-        run_tasks(
-            [task_for(experiment, sizes[0], PILOT_OFFSET - 1)._replace(time_limit=None)], None
-        )
-    )  # imports
+    _fits(experiment, sizes[0], range(-1, 0))  # so that imports are not timed
     fits, seconds, end = [], dict[int, float](), time.perf_counter() + budget
     for n in sizes:
         start = time.perf_counter()
@@ -81,13 +77,15 @@ def _pilot(experiment: Experiment, budget: float) -> tuple[list[Fit], dict[int, 
             count < MOST_REPLICATES and time.perf_counter() - start < budget / len(sizes)
         ):
             more = range(count, min(count + max(count, FEWEST_REPLICATES), MOST_REPLICATES))
-            tasks = [
-                task_for(experiment, n, PILOT_OFFSET + k)._replace(time_limit=None) for k in more
-            ]
-            fits += [fit for finished in run_tasks(tasks, None) for _, fit in finished]
+            fits += _fits(experiment, n, more)
             count = more.stop
         seconds[n] = (time.perf_counter() - start) / count
     return fits, seconds
+
+
+def _fits(experiment: Experiment, n: int, numbers: range) -> list[Fit]:
+    tasks = [task_for(experiment, n, PILOT_OFFSET + k)._replace(time_limit=None) for k in numbers]
+    return [fit for finished in run_tasks(tasks, None) for _, fit in finished]
 
 
 def _extended(known: dict[int, float], sizes: list[int], lowest: float, highest: float) -> Floats:
@@ -117,15 +115,7 @@ def _plan(
         parts = ((x - x.mean()) / np.sum((x - x.mean()) ** 2)) ** 2 * _extended(
             spreads, wider, 0, 0
         )
-        count = FEWEST_REPLICATES
-        while (
-            gap
-            < math.sqrt(parts.sum() / count)
-            * special.stdtrit(
-                (count - 1) * parts.sum() ** 2 / np.sum(parts**2), [0.975, power]
-            ).sum()
-        ):
-            count = math.ceil(count * 1.05)
+        count = _replicates_needed(parts, gap, power)
         options.append(
             Option(tuple(wider), count, count * float(_extended(seconds, wider, 0, 1).sum()))
         )
@@ -135,3 +125,13 @@ def _plan(
         "holds" if excess < pilot.tolerance else "violated",
         options,
     )
+
+
+def _replicates_needed(parts: Floats, gap: float, power: float) -> int:
+    """`parts` are each size's share of the slope's variance, with one replicate there."""
+    count, sizes = FEWEST_REPLICATES, parts.sum() ** 2 / np.sum(parts**2)
+    while True:
+        margins = special.stdtrit((count - 1) * sizes, [0.975, power])
+        if not gap < math.sqrt(parts.sum() / count) * margins.sum():
+            return count
+        count = math.ceil(count * 1.05)

@@ -5,25 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from ratecheck.errors import InputError
 from ratecheck.study.assumptions import check_assumptions
 from ratecheck.study.cases import Experiment
 from ratecheck.study.manifest import library_versions
+from ratecheck.study.memory import affordable_jobs
 from ratecheck.study.runner import Task, run_tasks
 from ratecheck.study.spec import Study
 from ratecheck.study.store import Store, open_store
 from ratecheck.study.workers import job_count, open_workers
 
-WORKER_BYTES = 300e6  # with no data
-REPORT_BYTES = 1500  # for each fit and metric, without its draws
-
 
 def run_study(study: Study, folder: Path, jobs: int, console: Console, client: Any = None) -> None:
-    jobs = _affordable(study, job_count(jobs), console) if client is None else 1
+    jobs = affordable_jobs(study, job_count(jobs), console) if client is None else 1
     with open_store(folder, create=True) as store:
         named = [(e.name, e.key, e.identity) for e in study.experiments]
         for name in store.begin(study.manifest, named, library_versions()):
@@ -35,8 +31,8 @@ def run_study(study: Study, folder: Path, jobs: int, console: Console, client: A
         if left < total:
             console.print(f"{total - left:,} of {total:,} fits are stored already.")
         if left:
-            compile_models(study, console)
-            isolated = any(e.case.trial or e.case.time_limit for e in study.experiments)
+            compile_models(study)
+            isolated = any(e.case.runs_own_code or e.case.time_limit for e in study.experiments)
             columns = (
                 *Progress.get_default_columns()[:2],
                 MofNCompleteColumn(),
@@ -58,11 +54,10 @@ def run_study(study: Study, folder: Path, jobs: int, console: Console, client: A
                 )
 
 
-def compile_models(study: Study, console: Console) -> None:
+def compile_models(study: Study) -> None:
     for experiment in study.experiments:
         for model in experiment.case.models:
             if not model.is_compiled():
-                console.print(f"Compiling the {model.name} sampler. This happens once.")
                 model.compile()
 
 
@@ -79,30 +74,8 @@ def task_for(experiment: Experiment, n: int, replicate: int) -> Task:
     )
 
 
-def _affordable(study: Study, jobs: int, console: Console) -> int:
-    """As many of the jobs as fit in memory. A study that cannot fit at all is refused."""
-    memory, cases = psutil.virtual_memory().total, [e.case for e in study.experiments]
-    one_fit, n = max(
-        ((m.bytes_per_datum * c.sizes[-1], c.sizes[-1]) for c in cases for m in c.models),
-        default=(0, 0),
-    )
-    report = REPORT_BYTES * sum(
-        len(check.sizes) * check.replicates for check in study.manifest.checks
-    )
-    for what, needed in ((f"one fit at n = {n:,}", one_fit), ("judging this many fits", report)):
-        if needed + WORKER_BYTES > memory:
-            raise InputError(
-                f"{what} needs about {needed / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB"
-            )
-    most = int(memory // (one_fit + WORKER_BYTES))
-    if most < jobs:
-        console.print(f"Running {most} fits at a time, as more would not fit in memory.")
-    return min(most, jobs)
-
-
-Missing = list[
-    tuple[Experiment, list[int], Any]
-]  # the sizes, and a (replicate, size) array of flags
+# For each experiment: its sizes, and a (replicate, size) array of flags.
+Missing = list[tuple[Experiment, list[int], Any]]
 
 
 def _missing(study: Study, store: Store) -> tuple[Missing, int]:

@@ -23,9 +23,8 @@ BATCH_SECONDS = 0.1  # quick replicates travel, and are saved, in batches of abo
 MOST_IN_BATCH = 2000
 LOST = "its worker was killed, ran out of memory or passed the time limit, in every attempt"
 
-_ONE_AT_A_TIME = (
-    threading.RLock()
-)  # trials seed the global generators, and Dask workers may have threads
+# Trials seed the global generators, and Dask workers may have threads.
+_ONE_AT_A_TIME = threading.RLock()
 
 
 class Task(NamedTuple):
@@ -86,10 +85,8 @@ def _there(batches: Iterator[list[Task]], workers: Workers) -> Iterator[tuple[li
         for _ in range(workers.capacity() - len(running)):
             batch, attempt = again.popleft() if again else (next(batches, []), 1)
             if batch:
-                running[workers.submit(_run_batch, batch, __version__, os.getpid())] = (
-                    batch,
-                    attempt,
-                )
+                future = workers.submit(_run_batch, batch, __version__, os.getpid())
+                running[future] = batch, attempt
         if not running:
             return
         for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:

@@ -82,10 +82,9 @@ def _parse(source: str, path: Path, overrides: dict[str, int]) -> Study:
             case = Case(**settings)
             for truth in case.truths or [None]:
                 experiments.append(experiment := Experiment(case, truth))
-                _ = (
-                    experiment.trial,
-                    case.conditions and assumptions_checker(experiment),
-                )  # they validate
+                _ = experiment.trial  # making it refuses a truth or a metric that does not suit
+                if case.conditions:
+                    assumptions_checker(experiment)
                 checks += tuple(experiment.checks())
         except InputError as error:
             raise InputError(

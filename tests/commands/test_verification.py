@@ -1,8 +1,11 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from ratecheck.commands import verification
+from ratecheck.report.seeds import merged_reproduction
 from ratecheck.reproduction import compute
 from tests.study.small import write_own_study
 
@@ -14,6 +17,44 @@ def test_a_verdict_that_changes_with_the_seed_is_inconclusive(cli):
     assert cli("report", 0, 1, "--out", "same")[0] == 0
     assert cli("report", 0, 1, 2, "--out", "changed")[0] == 3
     assert "the seeds give holds, holds, violated" in Path("changed/README.md").read_text("utf-8")
+
+
+def test_so_is_a_comparison_and_the_papers_rows_find_their_study(cli):
+    Path("own.py").write_text(
+        "def trial(n, rng):\n    return n**-0.5 * rng.lognormal(0, 0.02)\n"
+        "def other(n, rng):\n"
+        "    return trial(n, rng) * n ** (-0.2 if rng.bit_generator.seed_seq.entropy < 2 else 0.2)"
+    )
+    Path("gaussian-density.toml").write_text(
+        'rate = "n^(-1/4)"\nsizes = [10, 100, 1000]\n'
+        'cases = [{ trial = "own.py:trial" }, { trial = "own.py:other" }]\n'
+        'compare = [{ checks = ["trial", "other"], expect = "steeper" }]'
+    )
+    for seed in range(3):
+        cli("run", "gaussian-density.toml", "--seed", seed, "--out", seed, "--jobs", 1)
+    assert cli("report", 0, 1, "--out", "same")[0] == 0
+    assert "steeper in 1 of 1" in Path("same/README.md").read_text("utf-8")
+    assert cli("report", 0, 1, 2, "--out", "changed")[0] == 3
+    assert "steeper, steeper, shallower" in Path("changed/report.html").read_text("utf-8")
+
+
+def test_a_cell_of_table_2_needs_every_seed():
+    def run(seed, *disagreements):
+        cells = [{"disagrees": each, "error": {"mean": seed}} for each in disagreements]
+        return {"seed": seed, "cells": cells}
+
+    merged = merged_reproduction([run(0, False, True, True), run(1, False, True, False)])
+    assert [cell["verdict"] for cell in merged["cells"]] == ["agrees", "disagrees", "inconclusive"]
+
+
+def test_verify_runs_each_study_under_each_seed(cli, monkeypatch):
+    write_own_study()
+    monkeypatch.setattr(verification, "shipped_studies", lambda: ["own.toml"])
+    monkeypatch.setattr(compute, "INTENSITIES", compute.INTENSITIES[:1])
+    monkeypatch.setattr(compute, "SIZES", compute.SIZES[:1])
+    monkeypatch.setattr(verification, "reproduce", partial(verification.reproduce, replicates=2))
+    assert cli("verify", "--seeds", 2, "--jobs", 1, "--report", "all")[0] == 0
+    assert Path("all/README.md").read_text("utf-8").count("with seeds 0, 1.") == 2
 
 
 def test_the_reproduction_sets_the_paper_beside_the_computation(cli, monkeypatch):

@@ -11,8 +11,9 @@ from scipy import stats
 from ratecheck import check_conditions
 from ratecheck.conditions.exposure import exposure_conditions
 from ratecheck.conditions.gaussian import GaussianFamily, approximation
-from ratecheck.conditions.monotone import MonotoneFamily, salomond_lemmas, step_approximation
+from ratecheck.conditions.monotone import MonotoneFamily, step_approximation
 from ratecheck.conditions.rare_events import log_probability
+from ratecheck.conditions.salomond import salomond_lemmas
 from ratecheck.conditions.sequence import SequenceFamily
 from ratecheck.models import GaussianDP, GaussianSequence, MonotoneDP
 from ratecheck.processes import PROCESSES, Exposure, MarkovProcess, PoissonProcess

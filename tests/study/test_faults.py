@@ -76,6 +76,17 @@ def test_a_worker_killed_once_changes_nothing(cli):
     assert table() == table("calm")
 
 
+def test_a_crash_in_a_user_s_estimator_does_not_end_a_run_on_one_job(cli):
+    Path("own.py").write_text(
+        "import os\ndef fit(x, grid, rng):\n    return os._exit(9) if len(x) == 30 else 0 * grid"
+    )
+    Path("own.toml").write_text(
+        'model = "own.py:fit"\ntruths = "step"\nrate = "none"\nsizes = [10, 20, 30]\nreplicates = 1'
+    )
+    cli("run", "own.toml", "--out", "out", "--jobs", 1)
+    assert (table("out").count(",ok,"), table("out").count(",failed,")) == (2, 1)
+
+
 @pytest.mark.parametrize(
     ("fault", "attempts", "cause"),
     [

@@ -137,7 +137,6 @@ def test_the_planners_replicates_reach_its_power_in_real_runs(cli, rate, verdict
             for seed in range(60)
         ]
         share = np.mean([run.verdict == verdict for run in runs])
-        assert (
-            0.62 < share < (0.95 if verdict == "holds" else 1.01)
-        )  # it plans for the least violation
+        most = 0.95 if verdict == "holds" else 1.01  # it plans for the least violation
+        assert 0.62 < share < most
     assert f"'{verdict}' with probability 90%" in cli("plan", "own.toml")[1]

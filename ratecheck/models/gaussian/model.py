@@ -13,14 +13,16 @@ from ratecheck import theorems
 from ratecheck.arrays import Floats, observations
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
-from ratecheck.models.base import CurveModel, Watch, density_at_quantiles
-from ratecheck.models.compiled import is_cached
-from ratecheck.models.gaussian.chain import Problem, bridge_if_apart, dispersed_chains, joined
+from ratecheck.models.base import CurveModel
+from ratecheck.models.compiled import announce, is_cached
+from ratecheck.models.gaussian.chain import bridge_if_apart, dispersed_chains, joined
 from ratecheck.models.gaussian.compression import distinct
 from ratecheck.models.gaussian.evaluation import Mixtures, integral_distances
 from ratecheck.models.gaussian.posterior import GaussianPosterior
+from ratecheck.models.gaussian.problem import Problem
 from ratecheck.models.gaussian.sweep import run_chain
 from ratecheck.models.gaussian.target import Prior
+from ratecheck.models.posterior import Watch, density_at_quantiles
 from ratecheck.models.sampling import CHAINS, Length, as_generator, sample, warn_unless_converged
 from ratecheck.rates import Rate
 from ratecheck.settings import AnyCase, Number, Positive
@@ -174,6 +176,7 @@ class GaussianDP(CurveModel):
         self, data: Floats, rng: Generator, length: Length, watch: Watch
     ) -> GaussianPosterior:
         problem, centre, unit = self._standardised(data)
+        announce(run_chain, self.name)
         chains, notes = dispersed_chains(problem, length.chains, rng)
 
         def extend(draws: int) -> GaussianPosterior:

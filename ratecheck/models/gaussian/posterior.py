@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from ratecheck.arrays import Floats, grid_points
 from ratecheck.metrics import Metric
-from ratecheck.models.base import Posterior
 from ratecheck.models.gaussian.evaluation import (
     INTEGRALS,
     Mixtures,
@@ -15,6 +14,7 @@ from ratecheck.models.gaussian.evaluation import (
     integral_distances,
     quadrature,
 )
+from ratecheck.models.posterior import Posterior
 from ratecheck.truths import Truth
 
 

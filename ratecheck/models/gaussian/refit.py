@@ -125,8 +125,8 @@ def _linearise(fixed: Side, free: Side, target: Target, system: System) -> None:
             weighted = half * changes[b]
             left_pulls[b] = half * (old_pulls[b] + pulls[b]) - weighted * pulls[b]
             left_shares[b] = half * (old_shares[b] + shares[b]) - weighted * shares[b]
-            old_pull = old_pull + weighted * old_pulls[b]
-            old_share = old_share + weighted * old_shares[b]
+            old_pull += weighted * old_pulls[b]
+            old_share += weighted * old_shares[b]
             pull, share = pull + weighted * pulls[b], share + weighted * shares[b]
             curvature += weighted * curvatures[b]
         for j in range(len(free.atoms)):

@@ -47,10 +47,8 @@ def move_sigma(
     if not log_ratio > -math.inf:
         return False
     for j, atom in enumerate(atoms):
-        moved[j].position, moved[j].weight = (
-            centre + stretch * (atom.position - centre),
-            atom.weight,
-        )
+        moved[j].position = centre + stretch * (atom.position - centre)
+        moved[j].weight = atom.weight
         log_ratio += atom_log_prior(constants, moved[j].position, 0.0)
         log_ratio -= atom_log_prior(constants, atom.position, 0.0)
     log_ratio += sum_atoms(densities[1], target, moved[: len(atoms)], sigma) - old.log_likelihood

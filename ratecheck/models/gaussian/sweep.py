@@ -75,15 +75,8 @@ def move_atoms(
         mixture = Mixture(whole.atoms, frozen, share, whole.density, whole.proposal, whole.scratch)
         for _ in range(rounds if size > frozen else 0):
             if rng.random() < 0.57:
-                walk(
-                    mixture,
-                    target,
-                    size,
-                    1 + int(walks * rng.random()),
-                    log_steps,
-                    schedule.learning,
-                    rng,
-                )
+                count = 1 + int(walks * rng.random())
+                walk(mixture, target, size, count, log_steps, schedule.learning, rng)
             else:
                 size = split_or_merge(mixture, target, size, 1 + int(splits * rng.random()), rng)
         sort_atoms(whole.atoms[:size])

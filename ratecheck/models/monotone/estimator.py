@@ -10,9 +10,10 @@ from scipy.optimize import isotonic_regression
 
 from ratecheck.arrays import observations, refuse
 from ratecheck.metrics import Metric
-from ratecheck.models.base import CurveModel, Watch, require_support
+from ratecheck.models.base import CurveModel, require_support
 from ratecheck.models.monotone.posterior import MonotonePosterior
 from ratecheck.models.monotone.steps import Steps
+from ratecheck.models.posterior import Watch
 from ratecheck.truths import Truth
 
 

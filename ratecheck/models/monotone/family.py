@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from ratecheck import theorems
-from ratecheck.arrays import Floats, observations, refuse
+from ratecheck.arrays import Floats, observations_up_to
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
-from ratecheck.models.base import CurveModel, Watch, density_at_quantiles, require_support
-from ratecheck.models.compiled import is_cached
+from ratecheck.models.base import CurveModel, require_support
+from ratecheck.models.compiled import announce, is_cached
 from ratecheck.models.monotone.atoms import Target, make_target
 from ratecheck.models.monotone.base_measure import base_measure
 from ratecheck.models.monotone.chain import Chain, dispersed_chains, joined
@@ -23,6 +23,7 @@ from ratecheck.models.monotone.hyperparameters import Hyperpriors
 from ratecheck.models.monotone.posterior import JUST_BELOW, MonotonePosterior
 from ratecheck.models.monotone.steps import Steps
 from ratecheck.models.monotone.sweep import run_chain
+from ratecheck.models.posterior import Watch, density_at_quantiles
 from ratecheck.models.sampling import CHAINS, Length, as_generator, sample, warn_unless_converged
 from ratecheck.rates import Rate
 from ratecheck.settings import AnyCase, Number, Positive
@@ -98,18 +99,11 @@ class UniformMixture(CurveModel):
         return is_cached(run_chain)
 
     def compile(self) -> None:
-        self._sample(
-            np.array([self.upper / 4]),
-            None,
-            as_generator(0),
-            Length(chains=1, draws=1),
-            lambda fit: {},
-        )
+        shortest = Length(chains=1, draws=1)
+        self._sample(np.array([self.upper / 4]), None, as_generator(0), shortest, lambda fit: {})
 
     def _checked(self, x: ArrayLike) -> Floats:
-        data = observations(x)
-        outside = (data < 0) | (data > self.upper)
-        refuse(outside, data, "x", f"the data must lie in [0, upper] = [0, {self.upper:.15g}]")
+        data = observations_up_to(self.upper, x)
         zeros = np.count_nonzero(data == 0)
         if zeros >= self.shape or zeros == len(data):
             raise InputError(
@@ -134,6 +128,7 @@ class UniformMixture(CurveModel):
     def _sample(
         self, data: Floats, exposure: Any, rng: Generator, length: Length, watch: Watch
     ) -> MonotonePosterior:
+        announce(run_chain, self.name)
         unit_data = np.minimum(data / self.upper, JUST_BELOW)
         truncated = self.base != "transformed-gamma"
         rate = (self.gamma or 0) * self.upper

@@ -47,9 +47,8 @@ def draw_base(
 @kernel
 def draw_tilt(atoms: Atoms, target: Target, prior: tuple[float, float], rng: Generator) -> float:
     """b + v."""
-    return prior[1] + rng.standard_gamma(target.mass + (target.pseudo - prior[0])) / total_weight(
-        atoms
-    )
+    shape = target.mass + (target.pseudo - prior[0])
+    return prior[1] + rng.standard_gamma(shape) / total_weight(atoms)
 
 
 @kernel

@@ -12,11 +12,11 @@ from ratecheck import theorems
 from ratecheck.arrays import Floats, refuse
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
-from ratecheck.models.base import Watch, density_at_quantiles
 from ratecheck.models.monotone.atoms import Target, with_exposure
 from ratecheck.models.monotone.family import UniformMixture
 from ratecheck.models.monotone.hyperparameters import FIXED, LARGEST_MASS, Hyperpriors
 from ratecheck.models.monotone.posterior import MonotonePosterior
+from ratecheck.models.posterior import Watch, density_at_quantiles
 from ratecheck.models.sampling import CHAINS, Length, as_generator, warn_unless_converged
 from ratecheck.processes import PROCESSES, Exposure
 from ratecheck.rates import Rate
@@ -85,9 +85,7 @@ class MonotoneDP(UniformMixture):
         if self.data == "density":
             return super().simulate_and_fit(truth, n, rng, watch)
         events, exposure = PROCESSES[self.data].simulate(truth, n, rng)
-        if (
-            self.data == "poisson"
-        ):  # it is watched for all of [0, upper], whatever the truth's support
+        if self.data == "poisson":  # it is watched to `upper`, whatever the truth's support
             exposure = Exposure([0, self.upper], [n])
         return self._sample(self._checked(events), exposure, rng, Length(), watch)
 

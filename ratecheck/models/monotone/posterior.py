@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from ratecheck.arrays import Floats, grid_points
 from ratecheck.errors import InputError
 from ratecheck.metrics import Metric
-from ratecheck.models.base import Posterior
 from ratecheck.models.monotone.steps import Steps
+from ratecheck.models.posterior import Posterior
 from ratecheck.truths import Truth
 
 # Atoms lie strictly below T, so T itself, as a datum or as a place to evaluate a draw, stands for

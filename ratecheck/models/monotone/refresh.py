@@ -53,9 +53,9 @@ def refresh(atoms: Atoms, target: Target, rng: Generator) -> tuple[Atoms, int]:
             weight = atom.jump * atom.position
             share = weight / max(weight_left, weight) if k + 1 < len(atoms) else 1.0
             extra = rng.binomial(pseudo_left, share)
-            count = count + extra
-            pseudo_left = pseudo_left - extra
-            weight_left = weight_left - weight
+            count += extra
+            pseudo_left -= extra
+            weight_left -= weight
         if count + target.dirichlet > 0:
             atom.jump = 0.0
             while atom.jump * atom.position < SMALLEST_WEIGHT:

@@ -7,10 +7,11 @@ from scipy import special, stats
 from ratecheck.models import GaussianDP
 from ratecheck.models.gaussian import elementary
 from ratecheck.models.gaussian.bridge import OVERFILL, has_valley, survey
-from ratecheck.models.gaussian.chain import Chain, Problem, joined
+from ratecheck.models.gaussian.chain import Chain, joined
 from ratecheck.models.gaussian.compression import compress, distinct
 from ratecheck.models.gaussian.density import empty_density, sum_atoms
 from ratecheck.models.gaussian.jacobi import ATOM, from_jacobi, to_jacobi
+from ratecheck.models.gaussian.problem import Problem
 from ratecheck.models.gaussian.target import Prior
 from ratecheck.truths import GaussianMixture, Laplace, Rough
 from tests.models.gaussian.oracles import laplace_kernel

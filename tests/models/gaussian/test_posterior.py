@@ -10,7 +10,7 @@ from scipy import stats
 
 from experiments.calibration import gaussian_ranks
 from ratecheck.models import GaussianDP
-from ratecheck.models.gaussian import chain, gibbs
+from ratecheck.models.gaussian import chain, gibbs, problem
 from ratecheck.models.gaussian.bridge import Bridge
 from ratecheck.truths import Laplace, Normal
 from tests.models.gaussian import oracles
@@ -99,7 +99,7 @@ def test_a_bridge_does_not_change_the_posterior(height, monkeypatch, each_sample
     "errors", [{"log_base_constant": 0.15, "mass": 0.25}, {"shape": 0.2}], ids=str
 )
 def test_a_planted_error_is_caught(errors, monkeypatch, each_sampler):
-    make_target = chain.make_target
+    make_target = problem.make_target
 
     def planted(*arguments):
         target = make_target(*arguments)
@@ -107,7 +107,7 @@ def test_a_planted_error_is_caught(errors, monkeypatch, each_sampler):
             target.constants[constant] += error
         return target
 
-    monkeypatch.setattr(chain, "make_target", planted)
+    monkeypatch.setattr(problem, "make_target", planted)
     assert score_against_enumeration(TINY, GaussianDP(**PRIOR)) > Z_LIMIT
 
 

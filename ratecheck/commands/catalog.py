@@ -1,0 +1,34 @@
+"""The `list` command."""
+
+import tomllib
+
+from rich.table import Table
+
+from ratecheck.commands.console import console
+from ratecheck.commands.fit_models import KINDS
+from ratecheck.metrics import METRICS
+from ratecheck.models import MODELS
+from ratecheck.study.catalog import shipped_studies
+from ratecheck.truths import TRUTHS
+
+
+def print_catalog() -> None:
+    studies = {name: path.read_text("utf-8") for name, path in shipped_studies().items()}
+    sections = {
+        "Studies": {name: tomllib.loads(text)["title"] for name, text in studies.items()},
+        "Models": {name: _first_line(model) for name, model in MODELS.items()},
+        "Models of `fit`": KINDS,
+        "Truths": {name: _first_line(truth) for name, truth in TRUTHS.items()},
+        "Metrics": METRICS,
+    }
+    for heading, entries in sections.items():
+        table = Table(box=None, show_header=False)
+        table.add_column(min_width=20, no_wrap=True)
+        for row in entries.items():
+            table.add_row(*row)
+        console().print(heading, style="bold")
+        console().print(table, soft_wrap=False)
+
+
+def _first_line(documented: type) -> str:
+    return (documented.__doc__ or "").splitlines()[0]
