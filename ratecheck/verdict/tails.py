@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ratecheck.arrays import Floats
+from ratecheck.arrays import Floats, Integers
 from ratecheck.rates import Rate
 from ratecheck.verdict.replicates import Replicates
 
@@ -43,12 +43,13 @@ def tail_masses(replicates: Replicates, rate: Rate, named: Sequence[float]) -> T
         each = [replicates.draws[row] for row in rows.tolist()]
         draws, lengths = np.concatenate(each), np.array([len(x) for x in each])
     first_draw, totals = np.cumsum(lengths) - lengths, np.add.reduceat(lengths, first_row)
-    ratios = draws / np.repeat(rate(sizes), totals)
+    ratios = np.divide(draws, np.repeat(rate(sizes), totals), out=draws)
 
-    # Each replicate weighs the same, however many draws it has.
-    order = np.lexsort((ratios, np.repeat(sizes, totals)))
-    inside = np.cumsum(np.repeat(1 / (lengths * np.repeat(counts, counts)), lengths)[order])
-    j_star = ratios[order][np.searchsorted(inside, np.arange(len(sizes)) + 1 - LEFT_OUTSIDE - 1e-8)]
+    starts = first_draw[first_row]
+    j_star = ratios[starts]
+    for k in np.flatnonzero(totals > 1):
+        of_size = ratios[starts[k] :][: totals[k]]
+        j_star[k] = _smallest_radius(of_size, lengths[first_row[k] :][: counts[k]])
 
     headline = _rounded(j_star[0])
     multipliers = np.unique([*(_rounded(headline * share) for share in GRID), *named])
@@ -57,6 +58,13 @@ def tail_masses(replicates: Replicates, rate: Rate, named: Sequence[float]) -> T
     squares = np.add.reduceat((outside - np.repeat(mass, counts, axis=1)) ** 2, first_row, axis=1)
     error = np.sqrt(squares / np.where(counts > 1, counts * (counts - 1.0), np.nan))
     return Tails(sizes, multipliers, mass, error, 1 / totals, j_star, headline)
+
+
+def _smallest_radius(ratios: Floats, lengths: Integers) -> float:
+    """Each replicate weighs the same, however many draws it has. Equal weights need no sorting."""
+    weights = np.repeat(1 / lengths, lengths) if np.ptp(lengths) else None
+    share = 1 - LEFT_OUTSIDE - 1e-8
+    return float(np.quantile(ratios, share, method="inverted_cdf", weights=weights))
 
 
 def _rounded(value: float) -> float:
