@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ratecheck.verdict.comparison import compare as compare
     from ratecheck.verdict.result import RateResult as RateResult
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "InputError": "errors",

@@ -6,7 +6,7 @@ import pytest
 
 from ratecheck.commands import verification
 from ratecheck.report.seeds import merged_reproduction
-from ratecheck.reproduction import compute
+from ratecheck.reproduction import compute, page
 from tests.study.small import write_own_study
 
 
@@ -50,7 +50,8 @@ def test_a_cell_of_table_2_needs_every_seed():
 def test_verify_runs_each_study_under_each_seed(cli, monkeypatch):
     write_own_study()
     monkeypatch.setattr(verification, "shipped_studies", lambda: ["own.toml"])
-    monkeypatch.setattr(compute, "INTENSITIES", compute.INTENSITIES[:1])
+    for module in (compute, page):
+        monkeypatch.setattr(module, "INTENSITIES", compute.INTENSITIES[:1])
     monkeypatch.setattr(compute, "SIZES", compute.SIZES[:1])
     monkeypatch.setattr(verification, "reproduce", partial(verification.reproduce, replicates=2))
     assert cli("verify", "--seeds", 2, "--jobs", 1, "--report", "all")[0] == 0
