@@ -25,6 +25,8 @@ def test_python_examples(examples):
     names = {}
     exec("\n".join(examples), names)
     assert len(names) > 1
+    for name in [name for name in names if name.startswith("test_")]:
+        names[name]()
 
 
 @pytest.mark.parametrize("examples", blocks("toml"))
