@@ -28,8 +28,8 @@ from ratecheck.arrays import Floats
 from ratecheck.diagnostics import Diagnostics, diagnose, worst
 
 PROGRAMS = Path(__file__).resolve().with_name("contestants")
-CHAINS = 4
-LARGEST_Z = 4.0  # in Monte Carlo errors, over a dozen comparisons
+CHAINS, DRAWS = 4, 2000
+LARGEST_Z = 4.0  # in Monte Carlo errors, over 18 comparisons
 SIZES = {
     "monotone": (200, 500, 2000, 10**4, 10**5, 10**6),
     "gaussian": (200, 10**3, 10**4, 10**5, 10**6),
@@ -86,9 +86,10 @@ class Run(NamedTuple):
         return np.max(np.abs(self.means - other.means) / np.hypot(self.errors, other.errors))
 
 
-def run(contestant: Contestant, job: Job, x: Floats, seconds: float) -> Run:
+def run(contestant: Contestant, job: Job, x: Floats, seconds: float = 0, draws: int = DRAWS) -> Run:
+    """A peer samples for `seconds`, and ratecheck for `draws` a chain."""
     atoms = round(14 + 1.25 * len(x) ** (1 / 3))  # where a peer truncates the process
-    settings = job.prior(x) | {"atoms": atoms, "chains": CHAINS, "seconds": seconds}
+    settings = job.prior(x) | {"atoms": atoms, "chains": CHAINS, "seconds": seconds, "draws": draws}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(PROGRAMS, scratch, dirs_exist_ok=True))
         np.savetxt(folder / "data.txt", np.sort(x))
@@ -139,14 +140,17 @@ def main() -> int:
     ours = Contestant("ratecheck", "ratecheck", "with_ratecheck.py", given.job)
     peers = [p for p in PEERS[given.job] if p.name.startswith(given.peer) and p.is_installed()]
 
+    run(ours, job, job.data(100, 0))  # so that its memory is not that of compiling
     print_header("n", "sampler", "ESS/s", "R-hat", "ESS", "CPU s", "MB", "ratio", "largest z")
     agree = True
     for n in given.sizes or SIZES[given.job]:
         data = [job.data(n, 200 + seed) for seed in range(given.data_sets)]
-        own = [run(ours, job, x, 0) for x in data]
+        own = [run(ours, job, x) for x in data]
+        # A long run to compare with, or else one unlucky run would count against every peer.
+        references = [run(ours, job, x, draws=8 * DRAWS) for x in data] if peers else []
         print_runs(n, ours.name, own)
         for peer in list(peers):
-            runs, seconds = [], min(n / 20, given.seconds)
+            runs, seconds = [], min(max(n / 40, 10), given.seconds)
             for x in data:
                 runs.append(run(peer, job, x, seconds))
                 if not runs[-1].diagnostics.converged and seconds < given.seconds:
@@ -156,9 +160,10 @@ def main() -> int:
                     print_runs(n, peer.name, runs[-1:])
                     break
             else:
-                pairs = list(zip(own, runs, strict=True))
-                ratio = np.median([a.per_second / b.per_second for a, b in pairs])
-                z = max(a.largest_z(b) for a, b in pairs)
+                ratio = np.median(
+                    [a.per_second / b.per_second for a, b in zip(own, runs, strict=True)]
+                )
+                z = max(a.largest_z(b) for a, b in zip(references, runs, strict=True))
                 agree &= z < LARGEST_Z
                 print_runs(n, peer.name, runs, f"{ratio:,.1f}", f"{z:.1f}")
     return 0 if agree else 1

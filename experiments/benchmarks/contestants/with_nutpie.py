@@ -5,6 +5,7 @@ NUTS needs a continuous target, so the sticks are truncated and the allocations 
 
 import sys
 import time
+import warnings
 from contextlib import suppress
 
 import numpy as np
@@ -14,6 +15,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.gradient import disconnected_grad
 
+warnings.filterwarnings("ignore", "Found chain dimension")  # of a chain that is still in warm-up
 WARM_UP = 300
 TARGET_ACCEPT = {
     "gaussian": 0.8,

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ratecheck.models import GaussianDP, MonotoneDP
 
-DRAWS = 2000
 x, grid = np.loadtxt("data.txt"), np.loadtxt("grid.txt")
 settings = next(pd.read_csv("settings.csv").itertuples())
 
@@ -23,6 +22,6 @@ model = (
 )
 model.fit(x[:: 1 + len(x) // 500], rng=0, draws=10).density(grid)
 start = time.process_time()
-densities = model.fit(x, rng=1, chains=settings.chains, draws=DRAWS).density(grid)
+densities = model.fit(x, rng=1, chains=settings.chains, draws=settings.draws).density(grid)
 print(time.process_time() - start, len(grid))
 densities.tofile("densities.bin")
