@@ -6,11 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from ratecheck.conditions.evidence import Condition, Subject
-from ratecheck.conditions.general import BATCHES, DATA_SETS
+from ratecheck.conditions.general import BATCHES
 from ratecheck.processes import Process
 from ratecheck.truths import Truth
 
 ALPHA = 0.5
+DATA_SETS = 400  # the moment is heavy-tailed, and 100 would decide (4.8) only half the time
 BOUNDED = Subject(
     "(4.2)", "The mean exposure per path lies between two positive constants.", "E[Yₜ] / n", "t"
 )

@@ -28,7 +28,7 @@ CLAIMS = (
         "Theorem 1",
         "Conditions (2.4), (2.6) and (2.7)",
         "conditions",
-        unchecked="they are about sieves and tests",
+        unchecked="They are about sieves and tests.",
     ),
     Claim(
         "Theorem 2 (i)",

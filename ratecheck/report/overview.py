@@ -6,11 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ratecheck.conditions.evidence import Condition
 from ratecheck.report.claims import CLAIMS, Claim
 from ratecheck.report.seeds import Checked, Verified
 from ratecheck.report.wording import interval_text, number
 
 REPRODUCTION = "section-4-3"  # its anchor
+TONES = {
+    "as expected": "holds",
+    **dict.fromkeys(("violated", "contradicted", "disagrees", "expected", "shallower"), "violated"),
+    **dict.fromkeys(("inconclusive", "no clear", ", if "), "inconclusive"),
+    **dict.fromkeys(("no claim", "not checkable", "not run"), "no-claim"),
+}
 
 
 class Row(NamedTuple):
@@ -22,6 +29,11 @@ class Row(NamedTuple):
     measured: str
     verdict: str
     anchor: str
+
+    @property
+    def tone(self) -> str:
+        """The colour of the verdict: that of its worst part."""
+        return next((tone for word, tone in TONES.items() if word in self.verdict), "holds")
 
 
 def overview(studies: list[Verified], reproduction: dict[str, Any] | None) -> Iterator[Row]:
@@ -78,14 +90,21 @@ def _ordering(study: Verified) -> Cells:
 
 
 def _conditions(labels: tuple[str, ...], study: Verified) -> Cells:
+    """Shown are those that are not supported, or else the one whose ratio grows most."""
     found = [
-        (f"{condition.label} for {check.runs[0].result.name}", status)
+        (f"{condition.label} for {check.runs[0].result.name}", condition, status)
         for check in study.checks
         for condition, status in check.conditions
         if condition.label in labels
     ]
-    doubts = "; ".join(f"{status}: {what}" for what, status in found if status != "supported")
-    return "bounded", doubts or "bounded", _tally(status for _, status in found)
+    found.sort(key=lambda each: _growth(each[1]))
+    shown = [each for each in found if each[2] != "supported"] or found[-1:]
+    measured = " ".join(f"{name}. {condition.reason}" for name, condition, _ in shown)
+    return "a bounded ratio", measured, _tally(status for *_, status in found)
+
+
+def _growth(condition: Condition) -> float:
+    return condition.y[-1] / condition.y[0] if condition.y and condition.y[0] > 0 else 0.0
 
 
 def _table_rows(reproduction: dict[str, Any]) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ratecheck.report.claims import MISPRINTS
+from ratecheck.report.claims import CLAIMS, MISPRINTS
 from ratecheck.report.figures import encoded, rate_figure
 from ratecheck.report.files import write_whole
 from ratecheck.report.overview import overview
@@ -18,6 +18,8 @@ def write_verification(
 ) -> tuple[Path, int]:
     """Write report.html and README.md. Returns the page's path and the exit status."""
     studies = [Verified(seeds) for seeds in grouped(runs, "manifest.name", "manifest.source")]
+    order = [claim.study for claim in CLAIMS]
+    studies.sort(key=lambda study: [*order, study.name].index(study.name))
     reproduction = merged_reproduction(reproductions)
     values = {
         "studies": studies,

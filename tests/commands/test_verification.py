@@ -35,7 +35,9 @@ def test_so_is_a_comparison_and_the_papers_rows_find_their_study(cli):
     assert cli("report", 0, 1, "--out", "same")[0] == 0
     assert "steeper in 1 of 1" in Path("same/README.md").read_text("utf-8")
     assert cli("report", 0, 1, 2, "--out", "changed")[0] == 3
-    assert "steeper, steeper, shallower" in Path("changed/report.html").read_text("utf-8")
+    changed = Path("changed/report.html").read_text("utf-8")
+    assert "steeper, steeper, shallower" in changed
+    assert 'inconclusive"><b>inconclusive in 1 of 1' in changed
 
 
 def test_a_cell_of_table_2_needs_every_seed():
