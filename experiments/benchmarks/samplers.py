@@ -1,13 +1,12 @@
-"""Effective draws of the L1 distance per CPU second, warm-up included.
+"""Effective draws of the exact L1 distance per CPU second, beside the prototypes'.
 
-python experiments/benchmarks/samplers.py {monotone,gaussian} [--sketches FOLDER] [--bnpmix]
+python experiments/benchmarks/samplers.py {monotone,gaussian} [--sketches FOLDER]
 """
 
 import argparse
 from functools import partial
 from pathlib import Path
 
-import bnpmix
 import sketches
 from jobs import JOBS
 from timing import measure, print_header, print_row, typical
@@ -20,9 +19,6 @@ def main() -> None:
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("--sketches", type=Path)
     parser.add_argument("--data-sets", type=int, default=5)
-    parser.add_argument(
-        "--bnpmix", action="store_true", help="needs Rscript, with BNPmix installed"
-    )
     given = parser.parse_args()
     job = JOBS[given.job]
     samplers = {"ratecheck": job.sampler}
@@ -37,8 +33,6 @@ def main() -> None:
         speeds = {
             name: typical(measure(partial(f, x)) for x in data) for name, f in samplers.items()
         }
-        for method in bnpmix.METHODS if given.bnpmix and n <= bnpmix.LARGEST else ():
-            speeds[f"BNPmix {method}"] = typical(bnpmix.measure(x, method) for x in data)
         for name, (per_second, rhat, mean) in speeds.items():
             ratio = (
                 "" if name == "ratecheck" else f"{speeds['ratecheck'].per_second / per_second:.1f}×"

@@ -1,4 +1,4 @@
-"""What the benchmarks share: effective draws per CPU second, and a Markdown table of them."""
+"""What the benchmarks share: timing a sampler, watching a program, and Markdown tables."""
 
 import os
 import subprocess
@@ -30,10 +30,6 @@ def measure(sample: Callable[[], Floats]) -> Speed:
         start = time.process_time()
         distances = sample()
         seconds = time.process_time() - start
-    return speed(distances, seconds)
-
-
-def speed(distances: Floats, seconds: float) -> Speed:
     found = diagnose(distances)
     return Speed(found.ess / seconds, found.rhat, float(distances.mean()))
 
