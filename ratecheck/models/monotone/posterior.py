@@ -28,7 +28,8 @@ class MonotonePosterior(Posterior):
     def density(self, grid: ArrayLike) -> Floats:
         points = grid_points(grid)
         points = np.where(points <= self.upper, points.clip(max=self.upper * JUST_BELOW), points)
-        return self.steps.at(points).reshape(*self.trace["clusters"].shape, len(points))
+        values = self.steps.in_parts(lambda part, _: part.at(points))
+        return values.reshape(*self.trace["clusters"].shape, len(points))
 
     def intensity(self, grid: ArrayLike) -> Floats:
         """Each draw's intensity per unit of exposure, shaped (chains, draws, len(grid))."""
@@ -41,14 +42,16 @@ class MonotonePosterior(Posterior):
 
     def _distance(self, truth: Truth, metric: Metric) -> Floats:
         masses = self._masses()
-        steps = self.steps.scaled(masses.ravel())
-        if metric.kind == "l1":
-            distances = steps.l1(truth.table)
-        elif metric.kind == "sup":
-            distances = steps.sup(truth.table, *(metric.points or (0, np.inf)))
-        else:
-            distances = steps.l2(truth.table, 0.5 if metric.kind == "hellinger" else 1)
-        return distances.reshape(masses.shape)
+
+        def distances(part: Steps, rows: slice) -> Floats:
+            steps = part.scaled(masses.ravel()[rows])
+            if metric.kind == "l1":
+                return steps.l1(truth.table)
+            if metric.kind == "sup":
+                return steps.sup(truth.table, *(metric.points or (0, np.inf)))
+            return steps.l2(truth.table, 0.5 if metric.kind == "hellinger" else 1)
+
+        return self.steps.in_parts(distances).reshape(masses.shape)
 
     def _masses(self) -> Floats:
         return self.trace.get("total_mass", np.ones(self.trace["clusters"].shape))

@@ -4,6 +4,7 @@ The integrals are exact for the table: they are differences of its cumulative su
 steps' own ends and where each step crosses the truth.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,8 @@ import numpy as np
 
 from ratecheck.arrays import Floats, Integers
 from ratecheck.truths import Table
+
+PART_STEPS = 2**18
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,18 @@ class Steps:
         starts = np.roll(self.ends, 1)
         starts[self.firsts] = 0
         return starts
+
+    def in_parts(self, compute: Callable[["Steps", slice], Floats]) -> Floats:
+        """Join `compute(part, its functions)` over parts that keep its working arrays small."""
+        count = max(1, PART_STEPS * len(self.sizes) // len(self.ends))
+        results = []
+        for first in range(0, len(self.sizes), count):
+            rows = slice(first, first + count)
+            steps = slice(self.firsts[first], self.firsts[first] + self.sizes[rows].sum())
+            results.append(
+                compute(Steps(self.ends[steps], self.heights[steps], self.sizes[rows]), rows)
+            )
+        return np.concatenate(results)
 
     def scaled(self, factors: Floats) -> "Steps":
         return Steps(self.ends, self.heights * np.repeat(factors, self.sizes), self.sizes)

@@ -70,3 +70,12 @@ def test_the_distance_from_a_function_to_itself_is_zero_not_nan():
     steps = Steps(np.array([3.0, 8.0]), np.array([4, 2]) / 22, np.array([2]))
     for distance in (steps.l1(Step().table), steps.l2(Step().table), steps.l2(Step().table, 0.5)):
         assert distance == pytest.approx(0, abs=2e-6)
+
+
+@pytest.mark.parametrize("metric", ["l1", "hellinger", "sup", "pointwise(1)"])
+def test_cutting_the_draws_into_parts_changes_no_distance(metric, monkeypatch):
+    x = Exponential().sample(200, np.random.default_rng(0))
+    posterior = MonotoneDP(upper=8).fit(x, exposure=200, rng=0, draws=25)
+    whole = posterior.distance(Exponential(), metric)
+    monkeypatch.setattr("ratecheck.models.monotone.steps.PART_STEPS", 150)
+    assert (posterior.distance(Exponential(), metric) == whole).all()
