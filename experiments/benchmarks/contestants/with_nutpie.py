@@ -17,10 +17,8 @@ from pytensor.gradient import disconnected_grad
 
 warnings.filterwarnings("ignore", "Found chain dimension")  # of a chain that is still in warm-up
 WARM_UP = 300
-TARGET_ACCEPT = {
-    "gaussian": 0.8,
-    "monotone": 0.4,
-}  # no step is small enough for a jump in the target
+# No step is small enough for a jump in the target, so the monotone job must accept less.
+TARGET_ACCEPT = {"gaussian": 0.8, "monotone": 0.4}
 x, settings = np.loadtxt("data.txt"), next(pd.read_csv("settings.csv").itertuples())
 
 
