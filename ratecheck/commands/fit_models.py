@@ -72,8 +72,12 @@ def _noise(text: str) -> Truth:
         )
     scale = float(match[2])
     if match[1] == "rounding":
-        return SciPy(distribution="uniform", loc=-scale / 2, scale=scale)
+        return _rounding(scale)
     return Laplace(scale=scale) if match[1] == "laplace" else Normal(scale=scale)
+
+
+def _rounding(step: float) -> Truth:
+    return SciPy(distribution="uniform", loc=-step / 2, scale=step)
 
 
 def _fit(model: Any, x: Floats, request: Request, **more: Any) -> Posterior:
@@ -89,13 +93,11 @@ def fit_smooth(x: Floats, request: Request, notes: list[str]) -> Result:
     if SPIKES in posterior.notes:
         values, counts = np.unique(x, return_counts=True)
         common = values[counts >= np.sort(counts)[-2:].min() / 4]  # readers favour round numbers
-        step = float(np.median(np.diff(common)))
+        step = float(f"{np.median(np.diff(common)):.6e}")  # without the subtraction's error
         notes.append(
             f"The values have many ties, so they are taken as rounded to a step of {step:.6g}."
         )
-        posterior = _fit(
-            GaussianDP(noise=_noise(f"rounding:{step:.6e}".replace("+", ""))), x, request
-        )
+        posterior = _fit(GaussianDP(noise=_rounding(step)), x, request)
     margin = 3 * float(np.median(posterior.trace["sigma"]))
     heights, edges = np.histogram(x, min(round(2 * len(x) ** 0.45), 100), density=True)
     return posterior, 0.0, np.linspace(x.min() - margin, x.max() + margin, 400), (heights, edges)
