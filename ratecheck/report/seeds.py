@@ -18,12 +18,11 @@ def agreed(outcomes: Iterable[str]) -> str:
     return distinct.pop() if len(distinct) == 1 else "inconclusive"
 
 
-def _worded(outcomes: Sequence[str], texts: Iterable[str]) -> str:
-    """The seeds' common text, or else their common outcome, or else how they differ."""
-    if len(set(outcomes)) > 1:
-        return f"inconclusive: the seeds give {', '.join(outcomes)}"
-    distinct = set(texts)
-    return distinct.pop() if len(distinct) == 1 else outcomes[0]
+def _worded(outcomes: Sequence[str], text: str) -> str:
+    """`text` if the seeds agree, or else how they differ."""
+    return (
+        text if len(set(outcomes)) == 1 else f"inconclusive: the seeds give {', '.join(outcomes)}"
+    )
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,9 @@ class Checked:
 
     @property
     def text(self) -> str:
-        return _worded(
-            [run.result.verdict for run in self.runs], map(wording.verdict_text, self.runs)
-        )
+        alike = len({run.result.sharpness for run in self.runs}) == 1
+        text = wording.verdict_text(self.runs[0], sharpness=alike)
+        return _worded([run.result.verdict for run in self.runs], text)
 
     @property
     def conditions(self) -> list[tuple[Condition, str]]:
@@ -70,9 +69,8 @@ class Ordered:
 
     @property
     def text(self) -> str:
-        return _worded(
-            [run.result.outcome for run in self.runs], map(wording.outcome_text, self.runs)
-        )
+        text = wording.outcome_text(self.runs[0])
+        return _worded([run.result.outcome for run in self.runs], text)
 
 
 @dataclass(frozen=True)

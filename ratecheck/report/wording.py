@@ -27,19 +27,22 @@ def check_name(result: RateResult) -> str:
     return ", ".join(dict.fromkeys((result.name, metric_label(result.metric))))
 
 
-def verdict_text(item: Finding) -> str:
+def verdict_text(item: Finding, *, sharpness: bool = True) -> str:
     result = item.result
-    text = result.verdict if result.sharpness == "unknown" else f"holds, {result.sharpness}"
-    if item.check.expect == "holds":
-        return text
-    return f"{text}, as expected" if item.as_expected else f"{text} (expected {item.check.expect})"
+    shown = sharpness and result.sharpness != "unknown"
+    text = f"holds, {result.sharpness}" if shown else result.verdict
+    return (
+        text if item.check.expect == "holds" else _beside(text, item.check.expect, item.as_expected)
+    )
 
 
 def outcome_text(pair: Compared) -> str:
     outcome = pair.result.outcome
-    if pair.expect is None:
-        return outcome
-    return f"{outcome}, as expected" if pair.as_expected else f"{outcome} (expected {pair.expect})"
+    return outcome if pair.expect is None else _beside(outcome, pair.expect, pair.as_expected)
+
+
+def _beside(text: str, expect: str, as_expected: bool) -> str:
+    return f"{text}, as expected" if as_expected else f"{text} (expected {expect})"
 
 
 def explanation(result: RateResult) -> str:

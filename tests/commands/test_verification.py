@@ -19,7 +19,15 @@ def test_a_verdict_that_changes_with_the_seed_is_inconclusive(cli):
     assert "the seeds give holds, holds, violated" in Path("changed/README.md").read_text("utf-8")
 
 
-def test_so_is_a_comparison_and_the_papers_rows_find_their_study(cli):
+def test_a_control_that_passes_is_marked_even_if_its_sharpness_changes_with_the_seed(cli):
+    write_own_study("n = n**2 if rng.bit_generator.seed_seq.entropy else n", 'expect = "violated"')
+    for seed in range(2):
+        cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
+    assert cli("report", 0, 1, "--out", "both")[0] == 1
+    assert 'violated"><b>holds (expected violated)' in Path("both/report.html").read_text("utf-8")
+
+
+def test_a_comparison_that_changes_with_the_seed_is_inconclusive(cli):
     Path("own.py").write_text(
         "def trial(n, rng):\n    return n**-0.5 * rng.lognormal(0, 0.02)\n"
         "def other(n, rng):\n"
