@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import column, refuse
 from ratecheck.core.errors import InputError, TrialFailed, unknown
-from ratecheck.core.folders import STUDY, STUDY_FILES, Output
+from ratecheck.core.folders import STUDY, STUDY_FILES, Output, study_folder
 from ratecheck.core.records import UNNAMED, ModelTrial, Trial
 from ratecheck.core.text import parameters_text
 from ratecheck.rates import RateLike
@@ -296,8 +296,7 @@ def run_study(
     0
     """
     loaded = Study.from_file(study, replicates=replicates, seed=seed, conditions=conditions)
-    name = loaded.manifest.name + ("" if seed is None else f"-seed{seed}")
-    folder = Path(out or Path("ratecheck-results", name))
+    folder = Path(out or study_folder(loaded.manifest.name, seed))
     Output(folder, STUDY).require_free(STUDY_FILES)  # before the wait, not after it
     try:
         results = loaded.run(folder, jobs=jobs, client=client)

@@ -57,7 +57,7 @@ def fit(
         The folder for results. By default, one in ratecheck-results for these data and options.
     """
     from ratecheck.cli.fit_models import Request, fitted, kind_of
-    from ratecheck.core.folders import Output, free_folder
+    from ratecheck.core.folders import RESULTS, Output, free_folder
     from ratecheck.report.fitted import FILES, write_fit
     from ratecheck.report.terminal import console
     from ratecheck.tables.formats import file_identity, read_table
@@ -75,7 +75,7 @@ def fit(
         del options["draws"], options["seed"]
     given = "".join(f" --{name} {value}" for name, value in options.items() if value is not None)
     job = f"fit {kind}{given} on {sample.label!r} in {file_identity([data])}"
-    output = Output(out or free_folder(Path("ratecheck-results", f"{data.stem}-{kind}"), job), job)
+    output = Output(out or free_folder(RESULTS / f"{data.stem}-{kind}", job), job)
     output.require_free(FILES)  # before the wait
 
     read = f"Read {len(sample.x):,} values of {sample.label!r} from {data.name}."

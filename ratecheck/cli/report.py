@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from ratecheck.core.folders import RESULTS
+from ratecheck.papers.reproduction import SUMMARY
+
 
 def report(folder: Path, /, *more: Path, out: Path | None = None) -> int:
     """Rebuild a report from stored results. Several folders give one verification report.
@@ -15,10 +18,10 @@ def report(folder: Path, /, *more: Path, out: Path | None = None) -> int:
     out
         The folder for the verification report; by default ratecheck-results/verification.
     """
-    if more or out or (folder / "section-4-3.json").exists():
+    if more or out or (folder / SUMMARY).exists():
         from ratecheck.papers.verification import combine
 
-        page, status = combine([folder, *more], out or Path("ratecheck-results", "verification"))
+        page, status = combine([folder, *more], out or RESULTS / "verification")
         print(f"Report: {page}")
         return status
     from ratecheck.api import show_and_report

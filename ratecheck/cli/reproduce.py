@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from ratecheck.core.folders import study_folder
+from ratecheck.papers.reproduction import REPRODUCTION
+
 
 def reproduce(
     *,
@@ -29,7 +32,7 @@ def reproduce(
     from ratecheck.papers.reproduction.compute import compute_cells
     from ratecheck.papers.reproduction.page import output_for, write_reproduction
 
-    folder = out or Path("ratecheck-results", "section-4-3" + (f"-seed{seed}" if seed else ""))
+    folder = out or study_folder(REPRODUCTION, seed or None)
     output_for(folder)  # before the wait, not after it
     cells = compute_cells(replicates, seed, folder, jobs, time_limit)
     summary, apart = write_reproduction(cells, seed, folder), sum(cell.disagrees for cell in cells)

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from ratecheck.core.errors import InputError
+from ratecheck.core.folders import RESULTS, study_folder
+from ratecheck.papers.reproduction import REPRODUCTION
 
 
 def verify(
     *,
-    out: Path = Path("ratecheck-results"),
+    out: Path = RESULTS,
     report: Path | None = None,
     jobs: int = -1,
     seeds: int = 1,
@@ -27,7 +29,7 @@ def verify(
     """
     from ratecheck.api import run_study
     from ratecheck.cli.reproduce import reproduce
-    from ratecheck.papers.verification import REPRODUCTION, combine, output_for
+    from ratecheck.papers.verification import combine, output_for
     from ratecheck.study.catalog import shipped_studies
 
     if seeds < 1:
@@ -37,7 +39,7 @@ def verify(
     folders = []
     for name in (*shipped_studies(), REPRODUCTION):
         for seed in range(seeds):
-            folders.append(out / (f"{name}-seed{seed}" if seed else name))
+            folders.append(study_folder(name, seed or None, out))
             if name == REPRODUCTION:
                 reproduce(out=folders[-1], jobs=jobs, seed=seed)
             else:

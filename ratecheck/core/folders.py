@@ -13,6 +13,7 @@ from typing import Any
 
 from ratecheck.core.errors import InputError
 
+RESULTS = Path("ratecheck-results")  # where results go by default
 LEDGER = ".ratecheck.json"
 STORE = "results.sqlite"
 STUDY = "a study"  # the job of a folder with a store, which itself refuses any other study
@@ -80,6 +81,11 @@ class Output:
         self._files = files
         ledger = json.dumps({"job": self.job, "files": files}, indent=1)
         _write_whole(self.folder / LEDGER, f"{ledger}\n".encode())
+
+
+def study_folder(name: str, seed: int | None, parent: Path = RESULTS) -> Path:
+    """A study's default folder. `seed` is None if it keeps its own."""
+    return parent / (name if seed is None else f"{name}-seed{seed}")
 
 
 def free_folder(wanted: Path, job: str) -> Path:

@@ -65,9 +65,7 @@ CLAIMS = (
         "deconvolution",
         source="Proposition 1, super-smooth noise",
     ),
-    Claim(
-        "Theorem 3", "(n/log n)^(-1/3) for Poisson intensities", "monotone-intensity", metric="l1"
-    ),
+    Claim("Theorem 3", "(n/log n)^(-1/3) for Poisson intensities", "monotone-intensity"),
     Claim("Theorem 3", "The same up to n = 10^10", "log-factor", "log power", "Theorem 3"),
     Claim("Theorem 3", "The same for censored and Markov processes", "aalen-processes"),
     Claim("Theorem 3", "The same uniformly in γ", "uniform-in-gamma"),
@@ -136,7 +134,21 @@ CLAIMS = (
     ),
     _ours(
         "Data-driven priors",
-        "Uniforms: hierarchical against fixed",
+        "Uniforms: a prior on γ against fixed",
+        "empirical-or-hierarchical",
+        "ratios",
+        "uniforms, prior on gamma",
+    ),
+    _ours(
+        "Data-driven priors",
+        "Uniforms: a prior on the mass against fixed",
+        "empirical-or-hierarchical",
+        "ratios",
+        "uniforms, prior on the mass",
+    ),
+    _ours(
+        "Data-driven priors",
+        "Uniforms: priors on both against fixed",
         "empirical-or-hierarchical",
         "ratios",
         "uniforms, hierarchical",

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ratecheck.core.text import interval_text, number, percent, size_text
+from ratecheck.metrics import metric_label
 from ratecheck.papers.claims import CLAIMS, Claim
-from ratecheck.papers.seeds import Checked, Verified
+from ratecheck.papers.reproduction import REPRODUCTION
+from ratecheck.papers.seeds import Checked, Verified, grouped
 
-REPRODUCTION = "section-4-3"  # its anchor
 BAD = ("violated", "contradicted", "disagrees")
 OPEN = ("inconclusive", "no clear difference")
 GOOD = ("holds", "supported", "agrees")
@@ -55,24 +56,25 @@ def overview(studies: list[Verified], reproduction: dict[str, Any] | None) -> di
         theirs += _table_rows(reproduction)
     for study in studies:
         claims = [check for check in study.checks if check.expect == "holds"]
-        for unmet in dict.fromkeys(check.unmet for check in claims if check.unmet):
-            apart = [check for check in claims if check.unmet == unmet]
-            names = "; ".join(dict.fromkeys(check.runs[0].group for check in apart))
-            outside.append(
-                Row(
-                    study.name,
-                    f"{names}. For the theorem, {unmet[0]}",
-                    *_slopes(apart),
-                    study.anchor,
-                )
-            )
+        for apart in grouped((check for check in claims if check.unmet), "unmet"):
+            outside.append(Row(study.name, _names(apart), *_slopes(apart), study.anchor))
         if found := [check for check in study.checks if check.expect != "holds"]:
             controls.append(
                 Row(study.name, "None of these may pass", *_controls(found), study.anchor)
             )
+            if cells := _condition_controls(claims, found):
+                statement = "Each supported condition must fail in a control"
+                controls.append(Row(study.name, statement, *cells, study.anchor))
         if claims and study.name not in {claim.study for claim in CLAIMS}:
             others.append(Row(study.name, study.runs[0].title, *_slopes(claims), study.anchor))
     return {heading: rows for heading, rows in parts.items() if rows}
+
+
+def _names(checks: Sequence[Checked]) -> str:
+    results = [check.runs[0] for check in checks]
+    metrics = {metric_label(result.metric) for result in results}
+    names = "; ".join(dict.fromkeys(result.group for result in results))
+    return f"{metrics.pop()} for {names}" if len(metrics) == 1 else names
 
 
 def _counted(claim: Claim, study: Verified) -> list[Checked]:
@@ -124,6 +126,21 @@ def _controls(checks: Sequence[Checked]) -> Cells:
         ),
         f"as expected in {found.total()} of {len(checks)}",
         "violated" if passed else "inconclusive" if odd else "holds",
+    )
+
+
+def _condition_controls(claims: Sequence[Checked], controls: Sequence[Checked]) -> Cells | None:
+    def labels(checks: Sequence[Checked], status: str) -> set[str]:
+        conditions = (each for check in checks for each in check.conditions)
+        return {each.runs[0].label for each in conditions if each.status == status}
+
+    if not (supported := labels(claims, "supported")):
+        return None
+    untried = supported - labels(controls, "contradicted")
+    return Cells(
+        f"none fails {', '.join(sorted(untried))}" if untried else "each is contradicted",
+        f"as expected in {len(supported - untried)} of {len(supported)}",
+        "inconclusive" if untried else "holds",
     )
 
 
@@ -197,22 +214,29 @@ def _outcome(claim: Claim, study: Verified) -> Cells | None:
 def _conditions(claim: Claim, study: Verified) -> Cells | None:
     """The controls are left out. So, from the count, is any check that could not have supported it."""
     found = [
-        (check.runs[0].name.partition(":")[0], condition, status)
+        (check.runs[0].name.partition(":")[0], condition)
         for check in study.checks
         if check.expect == "holds"
-        for condition, status in check.conditions
-        if condition.label in claim.conditions
+        for condition in check.conditions
+        if condition.runs[0].label in claim.conditions
     ]
     if not found:
         return None
-    counted = [each for each in found if each[1].counts or each[2] == "contradicted"]
-    if odd := [each for each in counted or found if each[2] in (*BAD, *OPEN)]:
-        name, condition, _ = min(odd, key=lambda each: each[2] not in BAD)
-        finding = f"{name}: {condition.finding or condition.status}"
-    else:
-        finding = max(counted or found, key=lambda each: each[1].value or 0)[1].finding
-    cells = _tallied(finding, [status for *_, status in counted or found])
-    return cells if counted else cells._replace(tone="no-claim")
+    if not (counted := [(name, each) for name, each in found if each.counts]):
+        return _tallied("not counted", [each.status for _, each in found])._replace(tone="no-claim")
+    name, worst = max(
+        counted,
+        key=lambda pair: (
+            pair[1].status in BAD,
+            pair[1].status in OPEN,
+            pair[1].runs[0].value or 0,
+        ),
+    )
+    finding = worst.runs[0].finding or worst.status
+    return _tallied(
+        finding if worst.status in GOOD else f"{name}: {finding}",
+        [each.status for _, each in counted],
+    )
 
 
 _FINDERS = {

@@ -1,7 +1,7 @@
 """Results under several seeds. The first seed's numbers are shown; an outcome needs them all."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ from ratecheck.conditions.evidence import Condition
 from ratecheck.report import wording
 from ratecheck.report.files import slug
 from ratecheck.study.results import RateResult, Results
-from ratecheck.verdict.comparison import Comparison
+from ratecheck.verdict.comparison import UNCLEAR, Comparison
 
 T = TypeVar("T")
 
@@ -24,6 +24,26 @@ def _worded(outcomes: Sequence[str], text: str) -> str:
     return (
         text if len(set(outcomes)) == 1 else f"inconclusive: the seeds give {', '.join(outcomes)}"
     )
+
+
+@dataclass(frozen=True)
+class Assessed:
+    """One condition under each seed."""
+
+    runs: list[Condition]
+
+    @property
+    def status(self) -> str:
+        return agreed(run.status for run in self.runs)
+
+    @property
+    def text(self) -> str:
+        return _worded([run.status for run in self.runs], self.status)
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is evidence for or against the condition under some seed."""
+        return any(run.counts for run in self.runs)
 
 
 @dataclass(frozen=True)
@@ -58,10 +78,9 @@ class Checked:
         return _worded([run.verdict for run in self.runs], text)
 
     @property
-    def conditions(self) -> list[tuple[Condition, str]]:
-        """Each condition, with the status that the seeds agree on."""
+    def conditions(self) -> list[Assessed]:
         each = zip(*filter(None, self.conditions_by_seed), strict=False)
-        return [(seeds[0], agreed(one.status for one in seeds)) for seeds in each]
+        return [Assessed(list(seeds)) for seeds in each]
 
 
 @dataclass(frozen=True)
@@ -76,8 +95,14 @@ class Ordered:
 
     @property
     def text(self) -> str:
-        text = wording.comparison_text(self.runs[0])
-        return _worded([run.found for run in self.runs], text)
+        """The slope and the errors are each said to differ only if every seed finds that."""
+        first = self.runs[0]
+        shared: dict[str, Any] = {
+            part: getattr(first, part) if len(grouped(self.runs, part)) == 1 else UNCLEAR
+            for part in ("outcome", "errors")
+        }
+        text = wording.comparison_text(replace(first, **shared))
+        return _worded([run.found for run in self.runs], text) if first.expect else text
 
 
 @dataclass(frozen=True)

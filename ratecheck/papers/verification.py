@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ratecheck.core.folders import Output
-from ratecheck.papers.claims import CLAIMS, MISPRINTS
-from ratecheck.papers.overview import REPRODUCTION as REPRODUCTION
+from ratecheck.papers import details
+from ratecheck.papers.claims import CLAIMS
 from ratecheck.papers.overview import overview
+from ratecheck.papers.reproduction import REPRODUCTION, SUMMARY
 from ratecheck.papers.reproduction.compute import UNUSUAL
-from ratecheck.papers.reproduction.page import SUMMARY
 from ratecheck.papers.seeds import Verified, grouped, merged_reproduction
 from ratecheck.report.figures import encoded, rate_figure, study_figure
 from ratecheck.report.files import MOST_DRAWN
@@ -43,7 +43,8 @@ def combine(folders: Sequence[Path], out: Path) -> tuple[Path, int]:
         "studies": studies,
         "parts": overview(studies, reproduction),
         "reproduction": reproduction,
-        "misprints": MISPRINTS,
+        "details": details,
+        "reproduction_anchor": REPRODUCTION,
         "unusual": UNUSUAL,
     }
     images = {

@@ -29,7 +29,7 @@ class Sheet(NamedTuple):
     caption: str = ""
 
 
-def _number(text: str) -> Cell:
+def figure_cell(text: str) -> Cell:
     return Cell(text, "number")
 
 
@@ -50,14 +50,14 @@ def _labels(findings: Findings, items: Sequence[Any]) -> dict[Cell, list[Cell]]:
     return columns
 
 
-def _sheet(columns: dict[Cell, list[Cell]], caption: str = "") -> Sheet:
+def sheet_of(columns: dict[Cell, list[Cell]], caption: str = "") -> Sheet:
     heading = [head._replace(kind=cells[0].kind) for head, cells in columns.items()]
     return Sheet(heading, [list(row) for row in zip(*columns.values(), strict=True)], caption)
 
 
-def verdict_sheet(findings: Findings, *, tails: bool = True) -> Sheet | None:
-    if not (checks := findings.checks):
-        return None
+def verdict_columns(findings: Findings) -> dict[Cell, list[Cell]]:
+    """What each check is, what it claims, and its slope."""
+    checks = findings.checks
     columns = _labels(findings, checks)
     columns[Cell("check")] = [
         cell._replace(check=k) for k, cell in enumerate(columns[Cell("check")])
@@ -68,24 +68,30 @@ def verdict_sheet(findings: Findings, *, tails: bool = True) -> Sheet | None:
     if any(check.rate for check in checks):
         columns[Cell("claimed rate")] = [_rate(check) for check in checks]
         predicted = Cell("predicted (pure power)" if powers else "predicted")
-        columns[predicted] = [_number(wording.predicted_text(check)) for check in checks]
-    columns[Cell("slope")] = [_number(number(check.slope)) for check in checks]
+        columns[predicted] = [figure_cell(wording.predicted_text(check)) for check in checks]
+    columns[Cell("slope")] = [figure_cell(number(check.slope)) for check in checks]
     columns[Cell(f"{100 * checks[0].level:.3g}% interval")] = [
-        _number(interval_text(check.interval)) for check in checks
+        figure_cell(interval_text(check.interval)) for check in checks
     ]
+    return columns
+
+
+def verdict_sheet(findings: Findings, *, tails: bool = True) -> Sheet | None:
+    if not (checks := findings.checks):
+        return None
+    columns = verdict_columns(findings)
     if tails and (kinds := {check.tails.of for check in checks if check.tails and check.has_tail}):
         what = kinds.pop() if len(kinds) == 1 else "mass or share"
         columns[Cell(f"{what} outside J·εₙ")] = [
             Cell(c.tails.brief if c.tails and c.has_tail else "") for c in checks
         ]
     columns[Cell("verdict")] = [Cell(wording.verdict_text(c), tone=c.verdict) for c in checks]
-    scales = {check.axis.against for check in checks} - {"log n"}
-    return _sheet(
-        columns,
-        f"Slopes are against {' or '.join(sorted({c.axis.against for c in checks}))}."
-        if scales
-        else "",
-    )
+    return sheet_of(columns, scale_caption(checks))
+
+
+def scale_caption(checks: Sequence[Judgement]) -> str:
+    scales = {check.axis.against for check in checks}
+    return "" if scales == {"log n"} else f"Slopes are against {' or '.join(sorted(scales))}."
 
 
 def two_way_sheets(findings: Findings) -> Iterator[Sheet]:
@@ -125,25 +131,29 @@ def two_way_sheets(findings: Findings) -> Iterator[Sheet]:
         )
 
 
-def comparison_sheet(findings: Findings) -> Sheet | None:
-    if not (pairs := findings.comparisons):
-        return None
+def comparison_columns(findings: Findings) -> dict[Cell, list[Cell]]:
+    pairs = findings.comparisons
     columns = {
         "check": [Cell(pair.second) for pair in pairs],
         "against": [Cell(pair.first) for pair in pairs],
         "metric": [Cell(metric_label(pair.metric)) for pair in pairs],
         "difference in slope": [
-            _number(f"{number(p.difference)} {interval_text(p.interval)}") for p in pairs
+            figure_cell(f"{number(p.difference)} {interval_text(p.interval)}") for p in pairs
         ],
         "ratio of errors": [
-            _number(f"{number(p.ratio, 2)} {interval_text(p.ratio_interval, 2)}") for p in pairs
-        ],
-        "outcome": [
-            Cell(wording.comparison_text(p), tone="" if p.as_expected else "violated")
-            for p in pairs
+            figure_cell(f"{number(p.ratio, 2)} {interval_text(p.ratio_interval, 2)}") for p in pairs
         ],
     }
-    return _sheet({Cell(name): cells for name, cells in columns.items()})
+    return {Cell(name): cells for name, cells in columns.items()}
+
+
+def comparison_sheet(findings: Findings) -> Sheet | None:
+    if not (pairs := findings.comparisons):
+        return None
+    outcomes = [
+        Cell(wording.comparison_text(p), tone="" if p.as_expected else "violated") for p in pairs
+    ]
+    return sheet_of(comparison_columns(findings) | {Cell("outcome"): outcomes})
 
 
 def outcome_sheets(findings: Findings, most_sizes: int = 8) -> Iterator[Sheet]:
@@ -164,9 +174,9 @@ def outcome_sheets(findings: Findings, most_sizes: int = 8) -> Iterator[Sheet]:
         ]
         for n in shown:
             columns[Cell(f"{found[0].variable} = {size_text(n)}")] = [
-                _number(row.get(n, "")) for row in texts
+                figure_cell(row.get(n, "")) for row in texts
             ]
-        yield _sheet(columns, f"{outcome}: the mean over replicates, with its 95% interval.")
+        yield sheet_of(columns, f"{outcome}: the mean over replicates, with its 95% interval.")
 
 
 def paper_sheets(findings: Findings) -> list[Sheet]:

@@ -1,14 +1,17 @@
 import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pytest
 
 from ratecheck.cli import reproduce
+from ratecheck.conditions.evidence import Condition
 from ratecheck.papers.reproduction import compute, page
-from ratecheck.papers.seeds import merged_reproduction
+from ratecheck.papers.seeds import Assessed, Ordered, merged_reproduction
 from ratecheck.study import catalog
-from tests.study.small import write_own_study
+from ratecheck.verdict.comparison import Comparison
+from tests.study.small import write_own_study, write_study
 
 
 def test_a_verdict_that_changes_with_the_seed_is_inconclusive(cli):
@@ -50,6 +53,75 @@ def test_a_comparison_that_changes_with_the_seed_is_inconclusive(cli):
     changed = Path("changed/report.html").read_text("utf-8")
     assert "steeper, steeper, shallower" in changed
     assert 'inconclusive"><b>inconclusive' in changed
+
+
+def test_errors_are_called_larger_only_if_every_seed_finds_them_so():
+    larger = Comparison("one", "other", "l1", outcome="steeper", errors="larger")
+    assert Ordered([larger, larger]).text == "steeper slope, larger errors"
+    assert Ordered([larger, replace(larger, errors="smaller")]).text == "steeper slope"
+
+
+FAMILIES = """
+class Steady:
+    def simulate(self, n, rng): return rng.normal(size=n)
+    def estimate(self, data): return data.mean()
+    def gamma_set(self, n): return -1, 1
+
+class Drifting(Steady):
+    def estimate(self, data): return data.max()
+"""
+
+
+@pytest.mark.parametrize(
+    ("control", "row"),
+    [
+        ("Drifting", "| each is contradicted | as expected in 1 of 1 |"),
+        ("Steady", "| none fails (2.1) | as expected in 0 of 1 |"),
+    ],
+)
+def test_a_supported_condition_needs_a_control_that_fails_it(cli, control, row):
+    Path("families.py").write_text(FAMILIES)
+    write_own_study(
+        keys='[[cases]]\nname = "true"\nconditions = "families.py:Steady"\n'
+        f'[[cases]]\nname = "false"\nconditions = "families.py:{control}"\n'
+        'rate = "n^(-0.9)"\nexpect = "violated"\n'
+    )
+    cli("run", "own.toml", "--out", "out", "--jobs", 1)
+    assert cli("report", "out", "--out", "all")[0] == 0
+    assert row in Path("all/README.md").read_text("utf-8")
+
+
+def test_a_condition_that_changes_with_the_seed_is_inconclusive():
+    met = Condition(label="(2.1)", statement="", status="supported", reason="")
+    both = Assessed([met, met.model_copy(update={"status": "contradicted"})])
+    assert Assessed([met, met]).text == "supported"
+    assert both.status == "inconclusive"
+    assert both.text.endswith("the seeds give supported, contradicted")
+
+
+def test_the_report_counts_troubled_fits_under_every_seed(cli):
+    first = "assert (n, replicate(rng), rng.bit_generator.seed_seq.entropy) != (100, 3, 1)"
+    write_own_study(first)
+    for seed in range(2):
+        cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
+    cli("report", 0, "--out", "clean")
+    cli("report", 0, 1, "--out", "both")
+    assert "failed" not in Path("clean/README.md").read_text("utf-8").partition("## ")[2]
+    assert "of 48 fits, 1 failed" in Path("both/README.md").read_text("utf-8")
+
+
+def test_a_case_outside_its_theorem_is_shown_apart(cli):
+    write_study(
+        ('rate = "n^(-1/8)"', 'rate = "theorem"\nmetrics = ["l1", "hellinger"]'),
+        ("upper = 8", 'upper = 8\ndata = "poisson"'),
+        name="monotone-intensity.toml",
+    )
+    cli("run", "monotone-intensity.toml", "--out", "out", "--jobs", 1)
+    cli("report", "out", "--out", "all")
+    counted, apart = Path("all/README.md").read_text("utf-8").split("**Outside a theorem's")
+    assert "[Theorem 3]" in counted
+    assert " of 2 |" not in counted
+    assert "exponential, Hellinger is outside Theorem 3: it is stated for l1." in apart
 
 
 def test_a_cell_of_table_2_needs_every_seed():

@@ -8,13 +8,12 @@ from matplotlib.figure import Figure
 
 from ratecheck.core.errors import InputError
 from ratecheck.core.folders import STUDY, Output
+from ratecheck.papers.reproduction import SUMMARY
 from ratecheck.papers.reproduction.compute import UNUSUAL, Cell, gamma_star
 from ratecheck.papers.reproduction.published import INTENSITIES, SIZES, STRATEGIES
 from ratecheck.report.figures import draw_band, figure_files, styled
 from ratecheck.report.page import render
 from ratecheck.truths import Exponential
-
-SUMMARY = "section-4-3.json"
 
 
 def output_for(folder: Path) -> Output:

@@ -1,0 +1,149 @@
+"""The tables behind the verification report's opening one, for its page and its Markdown alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ratecheck.core.text import interval_text, number, size_text
+from ratecheck.papers.claims import MISPRINTS
+from ratecheck.papers.seeds import Checked, Verified
+from ratecheck.report import wording
+from ratecheck.report.sheets import (
+    Cell,
+    Sheet,
+    comparison_columns,
+    figure_cell,
+    outcome_sheets,
+    scale_caption,
+    sheet_of,
+    verdict_columns,
+)
+
+OTHER_SEEDS = Cell("other seeds")
+
+
+def study_sheets(study: Verified) -> list[Sheet]:
+    first = study.runs[0]
+    claimed = any(check.rate for check in first.checks)
+    return [
+        *([_checks_sheet(study)] if study.checks else []),
+        *([] if claimed else outcome_sheets(first, 5)),
+        *([_comparisons_sheet(study)] if study.comparisons else []),
+        *_condition_sheets(study),
+    ]
+
+
+def remarks(study: Verified) -> Iterator[str]:
+    """Why a check is not counted or did not come out as expected, and how many fits were troubled."""
+    for check in study.checks:
+        if check.expect == "holds" and check.unmet and (rate := check.runs[0].rate):
+            name = wording.check_name(check.runs[0])
+            yield f"{name} is outside {rate.source}: {'; '.join(check.unmet)}."
+    for check in study.checks:
+        for seed, run in zip(study.seeds, check.runs, strict=False):
+            if not run.as_expected:
+                yield f"{wording.check_name(run)}, seed {seed}: {run.reason}"
+    for check in study.checks:
+        rows = [row for run in check.runs for row in run.by_size]
+        failed, unconverged = sum(r.failed for r in rows), sum(r.unconverged for r in rows)
+        if failed or unconverged:
+            yield (
+                f"{wording.check_name(check.runs[0])}: of {sum(r.replicates for r in rows):,} fits, "
+                f"{failed:,} failed and {unconverged:,} did not converge."
+            )
+
+
+def _checks_sheet(study: Verified) -> Sheet:
+    checks, columns = study.checks, verdict_columns(study.runs[0])
+    if len(study.runs) > 1:
+        columns[OTHER_SEEDS] = [_listed(run.slope for run in check.runs[1:]) for check in checks]
+    if any(powers := [_log_power(check) for check in checks]):
+        columns[Cell("log power")] = list(map(figure_cell, powers))
+    ends = [check.runs[0].by_size[-1] for check in checks]
+    columns[Cell("largest size")] = [figure_cell(size_text(end.n)) for end in ends]
+    columns[Cell("data sets")] = [figure_cell(f"{end.replicates:,}") for end in ends]
+    columns[Cell("verdict")] = [Cell(check.text, tone=check.verdict) for check in checks]
+    return sheet_of(columns, scale_caption(study.runs[0].checks))
+
+
+def _log_power(check: Checked) -> str:
+    """It is shown only where the rate is attained, as it takes the power of n to be right."""
+    first = check.runs[0]
+    if first.sharpness in ("sharp", "up to logs") and (power := first.implied_log_power):
+        return f"{number(power.value, 2)} {interval_text(power.interval(), 2)}"
+    return ""
+
+
+def _comparisons_sheet(study: Verified) -> Sheet:
+    pairs, columns = study.comparisons, comparison_columns(study.runs[0])
+    if len(study.runs) > 1:
+        columns[Cell("ratio under other seeds")] = [
+            _listed((run.ratio for run in pair.runs[1:]), 2) for pair in pairs
+        ]
+    columns[Cell("outcome")] = [Cell(pair.text) for pair in pairs]
+    return sheet_of(columns, "Comparisons, on the same data sets where the truth is the same.")
+
+
+def _condition_sheets(study: Verified) -> Iterator[Sheet]:
+    """A table for each condition, so that its controls stand beside the cases that it should pass."""
+    tables = defaultdict(list)
+    for check in study.checks:
+        for condition in check.conditions:
+            first = condition.runs[0]
+            tables[first.label, first.statement].append(
+                [
+                    Cell(check.runs[0].name),
+                    Cell(first.reason),
+                    Cell(condition.text, tone=condition.status),
+                ]
+            )
+    heading = [Cell("check"), Cell("evidence"), Cell("status")]
+    for (label, statement), rows in tables.items():
+        alike = len(rows) > 1 and all(row[1:] == rows[0][1:] for row in rows)
+        shown = [[Cell(f"all {len(rows)}"), *rows[0][1:]]] if alike else rows
+        yield Sheet(heading, shown, f"{label}: {statement}")
+
+
+def reproduction_sheets(reproduction: dict[str, Any]) -> list[Sheet]:
+    cells = reproduction["cells"]
+    estimated = [cell for cell in cells if cell["strategy"] == "empirical"]
+    gammas = _places(estimated) | _beside(estimated, "gamma", "γ estimated", 4)
+    errors = _places(cells) | {Cell("strategy"): [Cell(cell["strategy"]) for cell in cells]}
+    errors |= _beside(cells, "error", "error", 3)
+    if len(reproduction["seeds"]) > 1:
+        errors[OTHER_SEEDS] = [_listed(cell["others"]) for cell in cells]
+    errors[Cell("verdict")] = [Cell(cell["verdict"], tone=cell["verdict"]) for cell in cells]
+    seconds = [cell["seconds"] for cell in cells]
+    errors[Cell("seconds, paper")] = [figure_cell(f"{s['published']:,.0f}") for s in seconds]
+    errors[Cell("seconds, here")] = [figure_cell(number(s["mean"], 1)) for s in seconds]
+    misprints = Sheet(
+        [Cell("place"), Cell("printed"), Cell("used here")],
+        [list(map(Cell, row)) for row in MISPRINTS],
+        "Where Donnet et al. cannot be taken literally.",
+    )
+    return [sheet_of(gammas), sheet_of(errors, "Table 2."), misprints]
+
+
+def _places(cells: list[dict[str, Any]]) -> dict[Cell, list[Cell]]:
+    return {
+        Cell("intensity"): [Cell(cell["intensity"]) for cell in cells],
+        Cell("n"): [figure_cell(size_text(cell["n"])) for cell in cells],
+    }
+
+
+def _beside(
+    cells: list[dict[str, Any]], key: str, name: str, digits: int
+) -> dict[Cell, list[Cell]]:
+    """The paper's value, and our mean with the smallest and the largest."""
+    values = [cell[key] for cell in cells]
+    ours = (
+        f"{number(v['mean'], digits)} {interval_text((v['min'], v['max']), digits)}" for v in values
+    )
+    return {
+        Cell(f"{name}, paper"): [figure_cell(number(v["published"], digits)) for v in values],
+        Cell("here"): list(map(figure_cell, ours)),
+    }
+
+
+def _listed(values: Iterable[float], digits: int = 3) -> Cell:
+    return figure_cell(", ".join(number(value, digits) for value in values))
