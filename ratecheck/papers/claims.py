@@ -112,6 +112,13 @@ CLAIMS = (
     ),
     _ours("Adaptation", "A smoother truth has a steeper slope", "gaussian-density", "ordering"),
     _ours(
+        "At zero",
+        "The log factor of the posterior's error",
+        "density-at-zero",
+        "log power",
+        metric="pointwise(0)",
+    ),
+    _ours(
         "Data-driven priors",
         "Gaussian: empirical Bayes against a fixed prior",
         "empirical-or-hierarchical",

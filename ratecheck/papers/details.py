@@ -19,15 +19,12 @@ from ratecheck.report.sheets import (
     verdict_columns,
 )
 
-OTHER_SEEDS = Cell("other seeds")
-
 
 def study_sheets(study: Verified) -> list[Sheet]:
-    first = study.runs[0]
-    claimed = any(check.rate for check in first.checks)
+    claimed = any(check.rate for check in study.pooled.checks)
     return [
         *([_checks_sheet(study)] if study.checks else []),
-        *([] if claimed else outcome_sheets(first, 5)),
+        *([] if claimed else outcome_sheets(study.pooled, 5)),
         *([_comparisons_sheet(study)] if study.comparisons else []),
         *_condition_sheets(study),
     ]
@@ -35,6 +32,9 @@ def study_sheets(study: Verified) -> list[Sheet]:
 
 def remarks(study: Verified) -> Iterator[str]:
     """Why a check is not counted or did not come out as expected, and how many fits were troubled."""
+    for results in study.runs:
+        if results.identity != study.pooled.identity:
+            yield f"Seed {results.seed} ran other code than the first, so it is not pooled."
     for check in study.checks:
         if check.expect == "holds" and check.unmet and (rate := check.runs[0].rate):
             name = wording.check_name(check.runs[0])
@@ -44,7 +44,7 @@ def remarks(study: Verified) -> Iterator[str]:
             if not run.as_expected:
                 yield f"{wording.check_name(run)}, seed {seed}: {run.reason}"
     for check in study.checks:
-        rows = [row for run in check.runs for row in run.by_size]
+        rows = check.pooled.by_size
         failed, unconverged = sum(r.failed for r in rows), sum(r.unconverged for r in rows)
         if failed or unconverged:
             yield (
@@ -54,31 +54,31 @@ def remarks(study: Verified) -> Iterator[str]:
 
 
 def _checks_sheet(study: Verified) -> Sheet:
-    checks, columns = study.checks, verdict_columns(study.runs[0])
+    checks, columns = study.checks, verdict_columns(study.pooled)
     if len(study.runs) > 1:
-        columns[OTHER_SEEDS] = [_listed(run.slope for run in check.runs[1:]) for check in checks]
+        columns[Cell("by seed")] = [_listed(run.slope for run in check.runs) for check in checks]
     if any(powers := [_log_power(check) for check in checks]):
         columns[Cell("log power")] = list(map(figure_cell, powers))
-    ends = [check.runs[0].by_size[-1] for check in checks]
+    ends = [check.pooled.by_size[-1] for check in checks]
     columns[Cell("largest size")] = [figure_cell(size_text(end.n)) for end in ends]
     columns[Cell("data sets")] = [figure_cell(f"{end.replicates:,}") for end in ends]
     columns[Cell("verdict")] = [Cell(check.text, tone=check.verdict) for check in checks]
-    return sheet_of(columns, scale_caption(study.runs[0].checks))
+    return sheet_of(columns, scale_caption(study.pooled.checks))
 
 
 def _log_power(check: Checked) -> str:
     """It is shown only where the rate is attained, as it takes the power of n to be right."""
-    first = check.runs[0]
-    if first.sharpness in ("sharp", "up to logs") and (power := first.implied_log_power):
+    result = check.pooled
+    if result.sharpness in ("sharp", "up to logs") and (power := result.implied_log_power):
         return f"{number(power.value, 2)} {interval_text(power.interval(), 2)}"
     return ""
 
 
 def _comparisons_sheet(study: Verified) -> Sheet:
-    pairs, columns = study.comparisons, comparison_columns(study.runs[0])
+    pairs, columns = study.comparisons, comparison_columns(study.pooled)
     if len(study.runs) > 1:
-        columns[Cell("ratio under other seeds")] = [
-            _listed((run.ratio for run in pair.runs[1:]), 2) for pair in pairs
+        columns[Cell("ratio by seed")] = [
+            _listed((run.ratio for run in pair.runs), 2) for pair in pairs
         ]
     columns[Cell("outcome")] = [Cell(pair.text) for pair in pairs]
     return sheet_of(columns, "Comparisons, on the same data sets where the truth is the same.")
@@ -111,7 +111,7 @@ def reproduction_sheets(reproduction: dict[str, Any]) -> list[Sheet]:
     errors = _places(cells) | {Cell("strategy"): [Cell(cell["strategy"]) for cell in cells]}
     errors |= _beside(cells, "error", "error", 3)
     if len(reproduction["seeds"]) > 1:
-        errors[OTHER_SEEDS] = [_listed(cell["others"]) for cell in cells]
+        errors[Cell("other seeds")] = [_listed(cell["others"]) for cell in cells]
     errors[Cell("verdict")] = [Cell(cell["verdict"], tone=cell["verdict"]) for cell in cells]
     seconds = [cell["seconds"] for cell in cells]
     errors[Cell("seconds, paper")] = [figure_cell(f"{s['published']:,.0f}") for s in seconds]

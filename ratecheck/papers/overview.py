@@ -9,8 +9,9 @@ import numpy as np
 from ratecheck.core.text import interval_text, number, percent, size_text
 from ratecheck.metrics import metric_label
 from ratecheck.papers.claims import CLAIMS, Claim
+from ratecheck.papers.pooling import grouped
 from ratecheck.papers.reproduction import REPRODUCTION
-from ratecheck.papers.seeds import Checked, Verified, grouped
+from ratecheck.papers.seeds import Checked, Verified
 
 BAD = ("violated", "contradicted", "disagrees")
 OPEN = ("inconclusive", "no clear difference")
@@ -100,7 +101,7 @@ def _rates(claim: Claim, study: Verified) -> Cells | None:
 
 def _slopes(checks: Sequence[Checked]) -> Cells:
     """Of several checks, the one whose slope is least favourable to the claim is shown."""
-    results = [check.runs[0] for check in checks]
+    results = [check.pooled for check in checks]
     if not any(result.rate for result in results):
         return Cells(f"slope {_span([result.slope for result in results])}", "no claim")
     shown = max(
@@ -110,7 +111,7 @@ def _slopes(checks: Sequence[Checked]) -> Cells:
     scale = f", in {shown.axis.against}" if shown.axis.log_log else ""
     measured = f"{number(shown.slope)} {interval_text(shown.interval)}"
     finding = f"{measured} against {number(shown.predicted)}{scale}"
-    return _tallied(finding, [check.verdict for check in checks])
+    return _judged(finding, checks)
 
 
 def _controls(checks: Sequence[Checked]) -> Cells:
@@ -147,16 +148,14 @@ def _condition_controls(claims: Sequence[Checked], controls: Sequence[Checked]) 
 def _exponents(claim: Claim, study: Verified) -> Cells | None:
     if not (checks := _counted(claim, study)):
         return None
-    gaps = [check.runs[0].slope - check.runs[0].predicted for check in checks]
-    return _tallied(f"slope less exponent: {_span(gaps)}", [check.verdict for check in checks])
+    gaps = [check.pooled.slope - check.pooled.predicted for check in checks]
+    return _judged(f"slope less exponent: {_span(gaps)}", checks)
 
 
 def _log_power(claim: Claim, study: Verified) -> Cells | None:
-    """A value is rejected if it lies outside the interval of every check, under every seed."""
+    """A value is rejected if it lies outside the interval of every check."""
     checks = _counted(claim, study)
-    found = [
-        run.implied_log_power for check in checks for run in check.runs if run.implied_log_power
-    ]
+    found = [power for check in checks if (power := check.pooled.implied_log_power)]
     if not found:
         return None
 
@@ -166,21 +165,18 @@ def _log_power(claim: Claim, study: Verified) -> Cells | None:
             f"{name} {'fits' if all(inside) else 'is in doubt' if any(inside) else 'is rejected'}"
         )
 
-    shown = max(
-        (c.runs[0].implied_log_power for c in checks), key=lambda each: each.value if each else 0
-    )
-    assert shown
+    shown = max(found, key=lambda each: each.value)
     finding = (
         f"log power {number(shown.value, 2)} {interval_text(shown.interval(), 2)}: "
         f"{said('0', 0)}, {said('1/3', 1 / 3)}"
     )
-    return _tallied(finding, [check.verdict for check in checks])
+    return Cells(finding, "measured") if claim.ours else _judged(finding, checks)
 
 
 def _ordering(claim: Claim, study: Verified) -> Cells | None:
     if not (pairs := study.comparisons):
         return None
-    finding = f"differences in slope: {_span([pair.runs[0].difference for pair in pairs])}"
+    finding = f"differences in slope: {_span([pair.pooled.difference for pair in pairs])}"
     outcomes = [pair.outcome for pair in pairs]
     return _tallied(finding, outcomes)._replace(
         tone="violated"
@@ -193,7 +189,7 @@ def _ordering(claim: Claim, study: Verified) -> Cells | None:
 
 def _ratios(claim: Claim, study: Verified) -> Cells | None:
     pairs = [
-        pair.runs[0] for pair in study.comparisons if pair.runs[0].second.startswith(claim.cases)
+        pair.pooled for pair in study.comparisons if pair.pooled.second.startswith(claim.cases)
     ]
     if not pairs:
         return None
@@ -202,7 +198,7 @@ def _ratios(claim: Claim, study: Verified) -> Cells | None:
 
 
 def _outcome(claim: Claim, study: Verified) -> Cells | None:
-    summaries = study.runs[0].outcomes.get(claim.metric, [])
+    summaries = study.pooled.outcomes.get(claim.metric, [])
     first = next((each for each in summaries if each.name.startswith(claim.cases)), None)
     if first is None:
         return None
@@ -272,6 +268,15 @@ def _table_rows(reproduction: dict[str, Any]) -> Iterator[Row]:
 
 def _span(values: Sequence[float], digits: int = 3) -> str:
     return " to ".join(dict.fromkeys(number(end(values), digits) for end in (min, max)))
+
+
+def _judged(finding: str, checks: Sequence[Checked]) -> Cells:
+    """The verdicts that the seeds agree on and, if they are others, those of their pooled data."""
+    each, together = [c.verdict for c in checks], [c.pooled.verdict for c in checks]
+    verdict = _tallied(finding, each).verdict
+    if together != each:
+        verdict += f"; pooled: {_tallied(finding, together).verdict}"
+    return _tallied(finding, each + together)._replace(verdict=verdict)
 
 
 def _tallied(finding: str, outcomes: Iterable[str]) -> Cells:

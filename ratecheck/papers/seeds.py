@@ -1,17 +1,17 @@
-"""Results under several seeds. The first seed's numbers are shown; an outcome needs them all."""
+"""Results under several seeds. The numbers pool them, and an outcome needs each of them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from ratecheck.conditions.evidence import Condition
+from ratecheck.papers.pooling import grouped, pooled
 from ratecheck.report import wording
 from ratecheck.report.files import slug
 from ratecheck.study.results import RateResult, Results
 from ratecheck.verdict.comparison import UNCLEAR, Comparison
-
-T = TypeVar("T")
 
 
 def agreed(outcomes: Iterable[str]) -> str:
@@ -51,6 +51,7 @@ class Checked:
     """One check under each seed."""
 
     runs: list[RateResult]
+    pooled: RateResult
     conditions_by_seed: list[Sequence[Condition]]
 
     @property
@@ -75,7 +76,9 @@ class Checked:
     def text(self) -> str:
         alike = len({run.sharpness for run in self.runs}) == 1
         text = wording.verdict_text(self.runs[0], sharpness=alike)
-        return _worded([run.verdict for run in self.runs], text)
+        text = _worded([run.verdict for run in self.runs], text)
+        differs = self.pooled.verdict != self.verdict
+        return f"{text}; pooled: {self.pooled.verdict}" if differs else text
 
     @property
     def conditions(self) -> list[Assessed]:
@@ -88,6 +91,7 @@ class Ordered:
     """One comparison of two slopes under each seed."""
 
     runs: list[Comparison]
+    pooled: Comparison
 
     @property
     def outcome(self) -> str:
@@ -123,27 +127,37 @@ class Verified:
     def anchor(self) -> str:
         return slug(self.runs[0].title)
 
-    @property
+    @cached_property
+    def pooled(self) -> Results:
+        return pooled([run for run in self.runs if run.identity == self.runs[0].identity])
+
+    @cached_property
     def checks(self) -> list[Checked]:
-        each = grouped((check for run in self.runs for check in run.checks), "name", "metric")
-        firsts = {runs[0].name: runs[0] for runs in reversed(each)}
+        runs_of = grouped((check for run in self.runs for check in run.checks), "name", "metric")
+        together = {(check.name, check.metric): check for check in self.pooled.checks}
+        firsts = {runs[0].name: runs[0] for runs in reversed(runs_of)}
         return [
             Checked(
                 runs,
+                together.get((runs[0].name, runs[0].metric), runs[0]),
                 [
                     run.conditions.get(runs[0].name, ())
                     for run in self.runs
                     if firsts[runs[0].name] is runs[0]
                 ],
             )
-            for runs in each
+            for runs in runs_of
         ]
 
     @property
     def comparisons(self) -> list[Ordered]:
         pairs = (pair for run in self.runs for pair in run.comparisons)
         keys = "first", "second", "metric"
-        return [Ordered(runs) for runs in grouped(pairs, *keys)]
+        key = attrgetter(*keys)
+        together = {key(pair): pair for pair in self.pooled.comparisons}
+        return [
+            Ordered(runs, together.get(key(runs[0]), runs[0])) for runs in grouped(pairs, *keys)
+        ]
 
     @property
     def surprises(self) -> set[str]:
@@ -151,14 +165,6 @@ class Verified:
         verdicts = {check.verdict for check in self.checks if check.surprise}
         odd = (pair for pair in self.comparisons if not all(run.as_expected for run in pair.runs))
         return verdicts | {pair.outcome for pair in odd}
-
-
-def grouped(items: Iterable[T], *attributes: str) -> list[list[T]]:
-    """The items that share these attributes, in order of first appearance."""
-    groups: dict[Any, list[T]] = {}
-    for item in items:
-        groups.setdefault(attrgetter(*attributes)(item), []).append(item)
-    return list(groups.values())
 
 
 def merged_reproduction(runs: Sequence[dict[str, Any]]) -> dict[str, Any] | None:

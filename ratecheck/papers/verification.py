@@ -9,9 +9,10 @@ from ratecheck.core.folders import Output
 from ratecheck.papers import details
 from ratecheck.papers.claims import CLAIMS
 from ratecheck.papers.overview import overview
+from ratecheck.papers.pooling import grouped
 from ratecheck.papers.reproduction import REPRODUCTION, SUMMARY
 from ratecheck.papers.reproduction.compute import UNUSUAL
-from ratecheck.papers.seeds import Verified, grouped, merged_reproduction
+from ratecheck.papers.seeds import Verified, merged_reproduction
 from ratecheck.report.figures import encoded, rate_figure, study_figure
 from ratecheck.report.files import MOST_DRAWN
 from ratecheck.report.findings import exit_status
@@ -48,7 +49,7 @@ def combine(folders: Sequence[Path], out: Path) -> tuple[Path, int]:
         "unusual": UNUSUAL,
     }
     images = {
-        study.anchor: [encoded(each, "png", dpi=70) for each in _figures(study.runs[0])]
+        study.anchor: [encoded(each, "png", dpi=70) for each in _figures(study.pooled)]
         for study in studies
     }
     texts = (

@@ -104,11 +104,13 @@ def judge_store(
     )
 
 
-def judge_check(check: Check, fits: Sequence[Fit], metric: str, level: float = 0.95) -> RateResult:
+def judge_check(
+    check: Check | RateResult, fits: Sequence[Fit], metric: str, level: float = 0.95
+) -> RateResult:
     evidence = Evidence.from_fits(fits, metric, check.criteria.quantile)
     found = judge(
         evidence,
-        check.claim(),
+        check.claim() if isinstance(check, Check) else check.rate,
         check.criteria,
         name=check.name,
         metric=metric,

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from ratecheck import Study, fit_rate
 from ratecheck.cli import reproduce
 from ratecheck.conditions.evidence import Condition
+from ratecheck.papers.pooling import pooled
 from ratecheck.papers.reproduction import compute, page
 from ratecheck.papers.seeds import Assessed, Ordered, merged_reproduction
 from ratecheck.study import catalog
@@ -21,6 +23,43 @@ def test_a_verdict_that_changes_with_the_seed_is_inconclusive(cli):
     assert cli("report", 0, 1, "--out", "same")[0] == 0
     assert cli("report", 0, 1, 2, "--out", "changed")[0] == 3
     assert "the seeds give holds, holds, violated" in Path("changed/README.md").read_text("utf-8")
+
+
+def test_pooled_seeds_are_judged_as_one_run_of_all_their_data_sets():
+    def trial(n, rng):
+        return {"error": rng.lognormal(0, 0.3) / n, "covered": rng.random() < 0.5}
+
+    runs = [Study(trial, [10, 100, 1000], rate="1/n", seed=seed).run() for seed in range(3)]
+    rows = [(fit.n, fit.outcomes) for run in runs for fit in run[0].fits]
+    whole = fit_rate([n for n, _ in rows], [each["error"].mean for _, each in rows], rate="1/n")
+    together = pooled(runs)
+    assert together[0].interval == pytest.approx(whole.interval)
+    assert together.outcomes["covered"][0].mean == pytest.approx(
+        sum(run.outcomes["covered"][0].mean for run in runs) / 3
+    )
+    assert pooled([runs[0], runs[0]])[0].interval == runs[0][0].interval
+
+
+@pytest.mark.parametrize(("rate", "verdict"), [("n^(-1/2)", "holds"), ("n^(-0.56)", "violated")])
+def test_seeds_that_are_each_too_weak_decide_together(cli, rate, verdict):
+    Path("own.py").write_text("def trial(n, rng):\n    return n**-0.5 * rng.lognormal(0, 0.25)")
+    Path("own.toml").write_text(
+        f'trial = "own.py:trial"\nrate = "{rate}"\nsizes = [10, 100, 1000]\nreplicates = 12'
+    )
+    for seed in range(10):
+        Study.from_file("own.toml", seed=seed).run(str(seed))
+    assert cli("report", *range(10), "--out", "all")[0] == 3
+    assert f"| inconclusive; pooled: {verdict} |" in Path("all/README.md").read_text("utf-8")
+
+
+def test_seeds_that_ran_other_code_are_not_pooled(cli):
+    for seed, first in enumerate(["pass", "n = n**2"]):
+        write_own_study(first)
+        cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
+    cli("report", 0, 1, "--out", "all")
+    text = Path("all/README.md").read_text("utf-8")
+    assert "Seed 1 ran other code" in text
+    assert "| 1,000 | 8 | holds" in text
 
 
 def test_a_control_that_passes_is_marked_even_if_its_sharpness_changes_with_the_seed(cli):
@@ -57,8 +96,8 @@ def test_a_comparison_that_changes_with_the_seed_is_inconclusive(cli):
 
 def test_errors_are_called_larger_only_if_every_seed_finds_them_so():
     larger = Comparison("one", "other", "l1", outcome="steeper", errors="larger")
-    assert Ordered([larger, larger]).text == "steeper slope, larger errors"
-    assert Ordered([larger, replace(larger, errors="smaller")]).text == "steeper slope"
+    assert Ordered([larger, larger], larger).text == "steeper slope, larger errors"
+    assert Ordered([larger, replace(larger, errors="smaller")], larger).text == "steeper slope"
 
 
 FAMILIES = """
