@@ -1,6 +1,6 @@
 """Every replicate's draws of the distance, held so that any mass or quantile is quick to find."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +32,11 @@ class Draws:
         return cls(values[:, None], np.ones(len(values), dtype=int))
 
     def __getitem__(self, which: NDArray[np.bool_]) -> "Draws":
-        return self if which.all() else Draws(self.rows[which], self.lengths[which])
+        """Consecutive rows, such as those of the largest sizes, are not copied."""
+        places = np.flatnonzero(which)
+        consecutive = len(places) and places[-1] - places[0] == len(places) - 1
+        rows = slice(places[0], places[-1] + 1) if consecutive else places
+        return Draws(self.rows[rows], self.lengths[rows])
 
     def without_top(self, counts: Integers) -> "Draws":
         """Each row with this many of its largest draws put at zero."""
@@ -68,10 +72,9 @@ class Draws:
         """
         quartile, squares = self.quantile(0.75), np.zeros(len(self.lengths))
         with np.errstate(over="ignore"):
-            for start in range(0, len(squares), 1000):  # to bound the memory
-                part = slice(start, start + 1000)
+            for part, block in self._blocks():
                 unit = np.where(quartile[part] > 0, quartile[part], 1)[:, None]
-                squares[part] = np.sum(np.minimum(self.rows[part] / unit, 2) ** 2, axis=1)
+                squares[part] = np.sum(np.minimum(block.rows / unit, 2) ** 2, axis=1)
             return np.minimum(quartile * np.sqrt(squares / self.lengths), np.finfo(float).max)
 
     def count_above(self, log_radii: Floats) -> Integers:
@@ -84,7 +87,15 @@ class Draws:
     def pooled_quantiles(self, offsets: Floats, shares: ArrayLike) -> Floats:
         """Quantiles of log draw less its row's offset, over all rows, which weigh equally."""
         count = min(self.rows.shape[1], max(POOLED // len(offsets), 100))
-        places = ((np.arange(count) + 0.5) / count * self.lengths[:, None]).astype(int)
+        steps, logs = (np.arange(count) + 0.5) / count, np.empty((len(offsets), count))
         with np.errstate(divide="ignore"):
-            logs = np.log(self.from_top(places)) - offsets[:, None]
-        return np.quantile(logs, np.asarray(shares), method="inverted_cdf")
+            for part, block in self._blocks():
+                places = (steps * block.lengths[:, None]).astype(int)
+                logs[part] = np.log(block.from_top(places)) - offsets[part, None]
+        return np.quantile(logs, np.asarray(shares), method="inverted_cdf", overwrite_input=True)
+
+    def _blocks(self) -> Iterator[tuple[slice, "Draws"]]:
+        """A thousand rows at a time, to bound the memory."""
+        for start in range(0, len(self.lengths), 1000):
+            part = slice(start, start + 1000)
+            yield part, Draws(self.rows[part], self.lengths[part])
