@@ -23,7 +23,7 @@ from ratecheck.report.sheets import (
 def study_sheets(study: Verified) -> list[Sheet]:
     claimed = any(check.rate for check in study.pooled.checks)
     return [
-        *([_checks_sheet(study)] if study.checks else []),
+        *([_verdicts_sheet(study), _runs_sheet(study)] if study.checks else []),
         *([] if claimed else outcome_sheets(study.pooled, 5)),
         *([_comparisons_sheet(study)] if study.comparisons else []),
         *_condition_sheets(study),
@@ -31,7 +31,7 @@ def study_sheets(study: Verified) -> list[Sheet]:
 
 
 def remarks(study: Verified) -> Iterator[str]:
-    """Why a check is not counted or did not come out as expected, and how many fits were troubled."""
+    """Why a run is not pooled, or a check is not counted or did not come out as expected."""
     for results in study.runs:
         if results.identity != study.pooled.identity:
             yield f"Seed {results.seed} ran other code than the first, so it is not pooled."
@@ -39,31 +39,36 @@ def remarks(study: Verified) -> Iterator[str]:
         if check.expect == "holds" and check.unmet and (rate := check.runs[0].rate):
             name = wording.check_name(check.runs[0])
             yield f"{name} is outside {rate.source}: {'; '.join(check.unmet)}."
-    for check in study.checks:
         for seed, run in zip(study.seeds, check.runs, strict=False):
             if not run.as_expected:
                 yield f"{wording.check_name(run)}, seed {seed}: {run.reason}"
-    for check in study.checks:
-        rows = check.pooled.by_size
-        failed, unconverged = sum(r.failed for r in rows), sum(r.unconverged for r in rows)
-        if failed or unconverged:
-            yield (
-                f"{wording.check_name(check.runs[0])}: of {sum(r.replicates for r in rows):,} fits, "
-                f"{failed:,} failed and {unconverged:,} did not converge."
-            )
 
 
-def _checks_sheet(study: Verified) -> Sheet:
-    checks, columns = study.checks, verdict_columns(study.pooled)
-    if len(study.runs) > 1:
-        columns[Cell("by seed")] = [_listed(run.slope for run in check.runs) for check in checks]
-    if any(powers := [_log_power(check) for check in checks]):
-        columns[Cell("log power")] = list(map(figure_cell, powers))
-    ends = [check.pooled.by_size[-1] for check in checks]
-    columns[Cell("largest size")] = [figure_cell(size_text(end.n)) for end in ends]
-    columns[Cell("data sets")] = [figure_cell(f"{end.replicates:,}") for end in ends]
-    columns[Cell("verdict")] = [Cell(check.text, tone=check.verdict) for check in checks]
+def _verdicts_sheet(study: Verified) -> Sheet:
+    verdicts = [Cell(check.text, tone=check.verdict) for check in study.checks]
+    columns = verdict_columns(study.pooled) | {Cell("verdict"): verdicts}
     return sheet_of(columns, scale_caption(study.pooled.checks))
+
+
+def _runs_sheet(study: Verified) -> Sheet:
+    tables = [check.pooled.by_size for check in study.checks]
+    figures = {
+        "sizes": [f"{size_text(rows[0].n)} to {size_text(rows[-1].n)}" for rows in tables],
+        "data sets at each": [f"{rows[-1].replicates:,}" for rows in tables],
+        "failed or unconverged": [
+            f"{sum(row.failed + row.unconverged for row in rows):,}" for rows in tables
+        ],
+        "log power": [_log_power(check) for check in study.checks],
+    }
+    columns = {Cell("check"): [Cell(wording.check_name(check.pooled)) for check in study.checks]}
+    columns |= {
+        Cell(name): list(map(figure_cell, texts)) for name, texts in figures.items() if any(texts)
+    }
+    if len(study.runs) > 1:
+        columns[Cell("slope by seed")] = [
+            _listed(run.slope for run in check.runs) for check in study.checks
+        ]
+    return sheet_of(columns, "The fits behind these slopes.")
 
 
 def _log_power(check: Checked) -> str:
@@ -77,9 +82,7 @@ def _log_power(check: Checked) -> str:
 def _comparisons_sheet(study: Verified) -> Sheet:
     pairs, columns = study.comparisons, comparison_columns(study.pooled)
     if len(study.runs) > 1:
-        columns[Cell("ratio by seed")] = [
-            _listed((run.ratio for run in pair.runs), 2) for pair in pairs
-        ]
+        columns[Cell("by seed")] = [_listed((run.ratio for run in pair.runs), 2) for pair in pairs]
     columns[Cell("outcome")] = [Cell(pair.text) for pair in pairs]
     return sheet_of(columns, "Comparisons, on the same data sets where the truth is the same.")
 

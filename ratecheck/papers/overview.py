@@ -159,16 +159,17 @@ def _log_power(claim: Claim, study: Verified) -> Cells | None:
     if not found:
         return None
 
-    def said(name: str, value: float) -> str:
-        inside = [low <= value <= high for low, high in (each.interval() for each in found)]
-        return (
-            f"{name} {'fits' if all(inside) else 'is in doubt' if any(inside) else 'is rejected'}"
-        )
+    lows, highs = np.transpose([each.interval() for each in found])
+
+    def said(value: float, too_small: str = "is too small") -> str:
+        if (lows > value).all() or (highs < value).all():
+            return too_small if lows[0] > value else "is too large"
+        return "fits" if ((lows <= value) & (value <= highs)).all() else "is in doubt"
 
     shown = max(found, key=lambda each: each.value)
     finding = (
         f"log power {number(shown.value, 2)} {interval_text(shown.interval(), 2)}: "
-        f"{said('0', 0)}, {said('1/3', 1 / 3)}"
+        f"0 {said(0, 'is rejected')}, 1/3 {said(1 / 3)}"
     )
     return Cells(finding, "measured") if claim.ours else _judged(finding, checks)
 

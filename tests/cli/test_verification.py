@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,10 +9,12 @@ import pytest
 from ratecheck import Study, fit_rate
 from ratecheck.cli import reproduce
 from ratecheck.conditions.evidence import Condition
+from ratecheck.papers.overview import overview
 from ratecheck.papers.pooling import pooled
 from ratecheck.papers.reproduction import compute, page
-from ratecheck.papers.seeds import Assessed, Ordered, merged_reproduction
+from ratecheck.papers.seeds import Assessed, Ordered, Verified, merged_reproduction
 from ratecheck.study import catalog
+from ratecheck.theorems import theorem_3
 from ratecheck.verdict.comparison import Comparison
 from tests.study.small import write_own_study, write_study
 
@@ -59,7 +62,7 @@ def test_seeds_that_ran_other_code_are_not_pooled(cli):
     cli("report", 0, 1, "--out", "all")
     text = Path("all/README.md").read_text("utf-8")
     assert "Seed 1 ran other code" in text
-    assert "| 1,000 | 8 | holds" in text
+    assert "| 10 to 1,000 | 8 |" in text
 
 
 def test_a_control_that_passes_is_marked_even_if_its_sharpness_changes_with_the_seed(cli):
@@ -145,8 +148,8 @@ def test_the_report_counts_troubled_fits_under_every_seed(cli):
         cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
     cli("report", 0, "--out", "clean")
     cli("report", 0, 1, "--out", "both")
-    assert "failed" not in Path("clean/README.md").read_text("utf-8").partition("## ")[2]
-    assert "of 48 fits, 1 failed" in Path("both/README.md").read_text("utf-8")
+    assert "| 10 to 1,000 | 8 | 0 |" in Path("clean/README.md").read_text("utf-8")
+    assert "| 10 to 1,000 | 16 | 1 |" in Path("both/README.md").read_text("utf-8")
 
 
 def test_a_case_outside_its_theorem_is_shown_apart(cli):
@@ -161,6 +164,23 @@ def test_a_case_outside_its_theorem_is_shown_apart(cli):
     assert "[Theorem 3]" in counted
     assert " of 2 |" not in counted
     assert "exponential, Hellinger is outside Theorem 3: it is stated for l1." in apart
+
+
+@pytest.mark.parametrize(
+    ("power", "words"),
+    [
+        (0, "0 fits, 1/3 is too large"),
+        (1 / 3, "0 is rejected, 1/3 fits"),
+        (0.5, "0 is rejected, 1/3 is too small"),
+    ],
+)
+def test_the_log_power_is_told_from_its_neighbours(power, words):
+    def trial(n, rng):
+        return n ** (-1 / 3) * math.log(n) ** power * rng.lognormal(0, 0.02)
+
+    results = Study(trial, [1e2, 1e4, 1e6, 1e8], rate=theorem_3()).run()
+    rows = overview([Verified([replace(results, name="log-factor")])], None)
+    assert rows["The papers' claims"][0].finding.endswith(words)
 
 
 def test_a_cell_of_table_2_needs_every_seed():
