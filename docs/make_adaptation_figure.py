@@ -18,4 +18,7 @@ checks = [replace(check, group=NAMES[check.group]) for check in results if check
 figure, axes = plt.subplots(figsize=(4.8, 3.4), layout="constrained")
 axes.set(xlabel=r"smoothness $\beta$ of the truth", ylabel="measured exponent")
 ratecheck.Results.of(checks, "Adaptation").plot_exponents("beta", axes)
+for line in axes.lines:
+    if line.get_linestyle() == "--":  # every series has the same claim
+        line.set_color("black")
 figure.savefig(Path(__file__).with_name("adaptation.png"), dpi=130)

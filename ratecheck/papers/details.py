@@ -39,9 +39,12 @@ def remarks(study: Verified) -> Iterator[str]:
         if check.expect == "holds" and check.unmet and (rate := check.runs[0].rate):
             name = wording.check_name(check.runs[0])
             yield f"{name} is outside {rate.source}: {'; '.join(check.unmet)}."
-        for seed, run in zip(study.seeds, check.runs, strict=False):
+        causes = {f"seed {seed}": run for seed, run in zip(study.seeds, check.runs, strict=False)}
+        if len(causes) > 1 and not check.pooled.as_expected:
+            causes = {"pooled": check.pooled}
+        for which, run in causes.items():
             if not run.as_expected:
-                yield f"{wording.check_name(run)}, seed {seed}: {run.reason}"
+                yield f"{wording.check_name(run)}, {which}: {run.reason}"
 
 
 def _verdicts_sheet(study: Verified) -> Sheet:

@@ -106,7 +106,9 @@ class Ordered:
             for part in ("outcome", "errors")
         }
         text = wording.comparison_text(replace(first, **shared))
-        return _worded([run.found for run in self.runs], text) if first.expect else text
+        together = wording.comparison_text(self.pooled)
+        said = _worded([run.found for run in self.runs], text) if first.expect else text
+        return said if together == text else f"{said}; pooled: {together}"
 
 
 @dataclass(frozen=True)

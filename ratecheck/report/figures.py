@@ -86,7 +86,7 @@ def panels(count: int, width: float = 7.6, height: float = 2.9) -> tuple[Figure,
     figure = Figure(figsize=(width, height))
     each = width / count
     boxes = [
-        ((k * each + 0.72) / width, 0.48 / height, (each - 0.87) / width, 1 - 0.78 / height)
+        ((k * each + 0.84) / width, 0.48 / height, (each - 0.99) / width, 1 - 0.78 / height)
         for k in range(count)
     ]
     return figure, [figure.add_axes(box) for box in boxes]

@@ -100,7 +100,8 @@ def test_a_comparison_that_changes_with_the_seed_is_inconclusive(cli):
 def test_errors_are_called_larger_only_if_every_seed_finds_them_so():
     larger = Comparison("one", "other", "l1", outcome="steeper", errors="larger")
     assert Ordered([larger, larger], larger).text == "steeper slope, larger errors"
-    assert Ordered([larger, replace(larger, errors="smaller")], larger).text == "steeper slope"
+    mixed = Ordered([larger, replace(larger, errors="smaller")], larger)
+    assert mixed.text == "steeper slope; pooled: steeper slope, larger errors"
 
 
 FAMILIES = """
