@@ -65,7 +65,9 @@ CLAIMS = (
         "deconvolution",
         source="Proposition 1, super-smooth noise",
     ),
-    Claim("Theorem 3", "(n/log n)^(-1/3) for Poisson intensities", "monotone-intensity"),
+    Claim(
+        "Theorem 3", "(n/log n)^(-1/3) for Poisson intensities", "monotone-intensity", metric="l1"
+    ),
     Claim("Theorem 3", "The same up to n = 10^10", "log-factor", "log power", "Theorem 3"),
     Claim("Theorem 3", "The same for censored and Markov processes", "aalen-processes"),
     Claim("Theorem 3", "The same uniformly in γ", "uniform-in-gamma"),
