@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from ratecheck.core.text import interval_text, number, size_text
@@ -48,9 +49,10 @@ def remarks(study: Verified) -> Iterator[str]:
 
 
 def _verdicts_sheet(study: Verified) -> Sheet:
+    shown = replace(study.pooled, checks=[check.pooled for check in study.checks])
     verdicts = [Cell(check.text, tone=check.verdict) for check in study.checks]
-    columns = verdict_columns(study.pooled) | {Cell("verdict"): verdicts}
-    return sheet_of(columns, scale_caption(study.pooled.checks))
+    columns = verdict_columns(shown) | {Cell("verdict"): verdicts}
+    return sheet_of(columns, scale_caption(shown.checks))
 
 
 def _runs_sheet(study: Verified) -> Sheet:
@@ -83,7 +85,8 @@ def _log_power(check: Checked) -> str:
 
 
 def _comparisons_sheet(study: Verified) -> Sheet:
-    pairs, columns = study.comparisons, comparison_columns(study.pooled)
+    pairs = study.comparisons
+    columns = comparison_columns([pair.pooled for pair in pairs])
     if len(study.runs) > 1:
         columns[Cell("by seed")] = [_listed((run.ratio for run in pair.runs), 2) for pair in pairs]
     columns[Cell("outcome")] = [Cell(pair.text) for pair in pairs]

@@ -10,6 +10,7 @@ from ratecheck.metrics import metric_label
 from ratecheck.rates.formula import Formula
 from ratecheck.report import wording
 from ratecheck.report.findings import Findings
+from ratecheck.verdict.comparison import Comparison
 from ratecheck.verdict.result import Judgement
 
 
@@ -131,8 +132,7 @@ def two_way_sheets(findings: Findings) -> Iterator[Sheet]:
         )
 
 
-def comparison_columns(findings: Findings) -> dict[Cell, list[Cell]]:
-    pairs = findings.comparisons
+def comparison_columns(pairs: Sequence[Comparison]) -> dict[Cell, list[Cell]]:
     columns = {
         "check": [Cell(pair.second) for pair in pairs],
         "against": [Cell(pair.first) for pair in pairs],
@@ -153,7 +153,7 @@ def comparison_sheet(findings: Findings) -> Sheet | None:
     outcomes = [
         Cell(wording.comparison_text(p), tone="" if p.as_expected else "violated") for p in pairs
     ]
-    return sheet_of(comparison_columns(findings) | {Cell("outcome"): outcomes})
+    return sheet_of(comparison_columns(pairs) | {Cell("outcome"): outcomes})
 
 
 def outcome_sheets(findings: Findings, most_sizes: int = 8) -> Iterator[Sheet]:

@@ -65,6 +65,14 @@ def test_seeds_that_ran_other_code_are_not_pooled(cli):
     assert "| 10 to 1,000 | 8 |" in text
 
 
+def test_a_check_that_only_an_unpooled_seed_has_is_shown(cli):
+    for seed, first in enumerate(["pass", "return {'extra': rng.uniform(1, 1.1) / n}"]):
+        write_own_study(first)
+        cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
+    assert cli("report", 0, 1, "--out", "all")[0] == 0
+    assert "| extra |" in Path("all/README.md").read_text("utf-8")
+
+
 def test_a_control_that_passes_is_marked_even_if_its_sharpness_changes_with_the_seed(cli):
     write_own_study("n = n**2 if rng.bit_generator.seed_seq.entropy else n", 'expect = "violated"')
     for seed in range(2):
