@@ -12,32 +12,34 @@ if TYPE_CHECKING:
     from ratecheck.api import fit_rate as fit_rate
     from ratecheck.api import run_study as run_study
     from ratecheck.core.errors import InputError as InputError
+    from ratecheck.core.options import ClaimOptions as ClaimOptions
     from ratecheck.execution.command import Command as Command
     from ratecheck.execution.trials import replay as replay
     from ratecheck.rates import Rate as Rate
+    from ratecheck.results.comparison import Comparison as Comparison
+    from ratecheck.results.comparison import compare as compare
+    from ratecheck.results.result import RateResult as RateResult
+    from ratecheck.results.results import Results as Results
     from ratecheck.study.judging import load as load
     from ratecheck.study.planner import Plan as Plan
-    from ratecheck.study.results import RateResult as RateResult
-    from ratecheck.study.results import Results as Results
     from ratecheck.study.study import Study as Study
     from ratecheck.tables.slopes import fit_table as fit_table
     from ratecheck.testing import assert_rate as assert_rate
-    from ratecheck.verdict.comparison import Comparison as Comparison
-    from ratecheck.verdict.comparison import compare as compare
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "Study": "study.study",
-    "Results": "study.results",
-    "RateResult": "study.results",
+    "Results": "results.results",
+    "RateResult": "results.result",
+    "ClaimOptions": "core.options",
     "load": "study.judging",
     "check_rate": "api",
     "assert_rate": "testing",
     "fit_rate": "api",
     "fit_table": "tables.slopes",
-    "compare": "verdict.comparison",
-    "Comparison": "verdict.comparison",
+    "compare": "results.comparison",
+    "Comparison": "results.comparison",
     "Command": "execution.command",
     "Rate": "rates",
     "Plan": "study.planner",

@@ -1,26 +1,30 @@
 """One check, or one study file, from Python."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import column, refuse
 from ratecheck.core.errors import InputError, TrialFailed, unknown
-from ratecheck.core.folders import STUDY, STUDY_FILES, Output, study_folder
+from ratecheck.core.folders import STUDY, STUDY_FILES, Output, beside_store, study_folder
+from ratecheck.core.options import ClaimOptions, spelling_out_claim
 from ratecheck.core.records import UNNAMED, ModelTrial, Trial
-from ratecheck.core.text import parameters_text
 from ratecheck.rates import RateLike
+from ratecheck.results.result import RateResult
+from ratecheck.results.results import Results
 from ratecheck.study.judging import load
-from ratecheck.study.results import RateResult, Results
 from ratecheck.study.study import Study
-from ratecheck.verdict.claim import Criteria
-from ratecheck.verdict.evidence import Evidence
-from ratecheck.verdict.judge import judge
+from ratecheck.verdict.claim import Claim, checked, judges
+from ratecheck.verdict.evidence import Evidence, Point
+
+if TYPE_CHECKING:
+    from ratecheck.conditions.evidence import Condition
 
 
+@spelling_out_claim
 def check_rate(
     trial: Trial,
     sizes: Iterable[float],
@@ -29,19 +33,11 @@ def check_rate(
     seed: int = 0,
     *,
     metric: str | None = None,
-    tolerance: float | None = None,
-    min_size: float | None = None,
-    max_size: float | None = None,
-    quantile: float | str | None = None,
-    log_of_mean: bool = False,
-    J: float | Sequence[float] = (),
-    max_mass: float | None = None,
-    variable: str = "n",
-    grows: bool = False,
     time_limit: float | None = None,
     folder: str | Path | None = None,
     jobs: int = 1,
     client: Any = None,
+    **claim: Unpack[ClaimOptions],
 ) -> RateResult:
     """Run a trial at each size, and judge the claimed rate. It is a `Study` of one check.
 
@@ -59,28 +55,12 @@ def check_rate(
     seed : int, default 0
     metric : str, optional
         The outcome to judge, if the trial names several.
-    tolerance : float, optional
-        How far the slope may exceed the predicted one: 0.03, or 0.1 for a logarithmic rate.
-    min_size, max_size : float, optional
-        The verdict uses only the sizes between these. State them in advance.
-    quantile : float or "mean", optional
-        Regress this quantile of each posterior, or its mean. By default it is the root mean square,
-        with draws capped at twice the upper quartile.
-    log_of_mean : bool, default False
-        Regress the log of the mean over replicates, not the mean of their logs.
-    J : float or list of float, optional
-        Radii, in units of the rate, for which the posterior mass outside is shown.
-    max_mass : float, optional
-        With one J, also claim that at the largest size the mean mass outside is at most this.
-    variable : str, default "n"
-        Another name for the size, such as "h". Sizes may then be fractions, and the rate says
-        which way the limit lies: "h^2" means that h tends to 0.
-    grows : bool, default False
-        Allow a bound that grows, such as "log(n)".
     time_limit : float, optional
         Seconds for one fit.
     folder, jobs, client
         As for `Study.run`. None of them changes the result.
+    **claim
+        Any of `ClaimOptions`.
 
     Returns
     -------
@@ -98,12 +78,17 @@ def check_rate(
     >>> check_rate(trial, [100, 1000, 10_000], replicates=200, rate="n^(-1/2)").verdict
     'holds'
     """
+    metrics = metrics_for(trial, metric)
     study = Study(
-        trial, sizes, replicates=replicates, rate=rate, seed=seed, metrics=metrics_for(trial, metric),
-        tolerance=tolerance, min_size=min_size, max_size=max_size, quantile=quantile,
-        log_of_mean=log_of_mean, J=J, max_mass=max_mass, variable=variable, grows=grows,
+        trial,
+        sizes,
+        replicates=replicates,
+        rate=rate,
+        seed=seed,
+        metrics=metrics,
         time_limit=time_limit,
-    )  # fmt: skip
+        **claim,
+    )
     return the_check(study.run(folder, jobs=jobs, client=client), metric)
 
 
@@ -127,23 +112,17 @@ def the_check(results: Results, metric: str | None) -> RateResult:
     return result
 
 
+@spelling_out_claim
 def fit_rate(
     n: ArrayLike,
     distance: ArrayLike,
     rate: RateLike | None = None,
     *,
     standard_error: ArrayLike | None = None,
-    tolerance: float | None = None,
-    min_size: float | None = None,
-    max_size: float | None = None,
-    log_of_mean: bool = False,
-    J: float | Sequence[float] = (),
-    max_mass: float | None = None,
-    variable: str = "n",
-    grows: bool = False,
-    parameters: Mapping[str, Any] | None = None,
+    parameters: Mapping[str, object] | None = None,
     name: str = "",
     metric: str = UNNAMED,
+    **claim: Unpack[ClaimOptions],
 ) -> RateResult:
     """Judge the claimed rate on results that you already have.
 
@@ -155,12 +134,12 @@ def fit_rate(
     rate : str, callable or Rate, optional
     standard_error : array_like, optional
         The Monte Carlo error of each summary row's distance. The interval then comes from it.
-    tolerance, min_size, max_size, log_of_mean, J, max_mass, variable, grows
-        As for `check_rate`.
     parameters : dict, optional
         The settings that these rows share. The rate may use their names.
     name, metric : str, optional
         What tables and figures call the check and its distance.
+    **claim
+        Any of `ClaimOptions`.
 
     Returns
     -------
@@ -171,10 +150,8 @@ def fit_rate(
     >>> fit_rate([0.1, 0.05, 0.025], [4.0e-3, 1.0e-3, 2.5e-4], "h^2", variable="h").verdict
     'holds'
     """
-    criteria = Criteria(
-        tolerance=tolerance, min_size=min_size, max_size=max_size, log_of_mean=log_of_mean,
-        J=cast(Any, J), max_mass=max_mass, variable=variable, grows=grows,
-    )  # fmt: skip
+    options = checked(claim)
+    variable = options["variable"]
     sizes, distances = column(n, variable), column(distance, "distance")
     errors = None if standard_error is None else column(standard_error, "standard_error")
     for label, values in (("distance", distances), ("standard_error", errors)):
@@ -186,7 +163,7 @@ def fit_rate(
         ~(np.isfinite(sizes) & (sizes > 0)), sizes, variable, "a size must be positive and finite"
     )
     refuse(distances < 0, distances, "distance", "a distance cannot be negative")
-    zero = (distances == 0) & criteria.judges(sizes)
+    zero = (distances == 0) & judges(options, sizes)
     refuse(zero, distances, "distance", "zero has no logarithm, and so no rate")
     if errors is not None:
         refuse(
@@ -195,44 +172,22 @@ def fit_rate(
             "standard_error",
             "it must be finite, and 0 or more",
         )
-    evidence = Evidence.from_columns(sizes, distances, errors)
-    criteria.require_sizes(evidence.sizes)
-    if evidence.failed.all():
+    stated = Claim.of(rate, options, sizes, parameters or {})
+    if not np.isfinite(distances).any():
         raise InputError("every distance is NaN or infinite")
-    return judge_evidence(evidence, rate, criteria, name, metric, parameters or {})
-
-
-def judge_evidence(
-    evidence: Evidence,
-    rate: RateLike | None,
-    criteria: Criteria,
-    name: str,
-    metric: str,
-    parameters: Mapping[str, Any],
-) -> RateResult:
-    """A check on results from elsewhere. Its full name has the parameters, as in a grid."""
-    criteria.require_sizes(evidence.sizes)
-    group = name or metric
-    full = f"{group} ({parameters_text(parameters)})" if parameters else group
-    found = judge(
-        evidence,
-        criteria.claimed(rate, evidence.sizes, parameters),
-        criteria,
-        name=full,
-        metric=metric,
-    )
-    return RateResult.of(found, group=group, parameters=dict(parameters))
+    point = Point(name or metric, dict(parameters or {}), variable)
+    return RateResult(Evidence.of_values(point, metric, sizes, distances, errors), stated)
 
 
 def check_conditions(
-    family: Any,
+    family: object,
     sizes: Iterable[int],
     rate: RateLike,
     seed: int = 0,
     *,
     time_limit: float | None = None,
     folder: str | Path | None = None,
-) -> list[Any]:
+) -> list["Condition"]:
     """Check the conditions of Theorem 1 of Donnet et al. for a model of your own.
 
     It is a `Study` with `conditions=family` and no trial.
@@ -297,7 +252,7 @@ def run_study(
     """
     loaded = Study.from_file(study, replicates=replicates, seed=seed, conditions=conditions)
     folder = Path(out or study_folder(loaded.manifest.name, seed))
-    Output(folder, STUDY).require_free(STUDY_FILES)  # before the wait, not after it
+    Output(beside_store(folder), STUDY).require_free(STUDY_FILES)  # before the wait, not after it
     try:
         results = loaded.run(folder, jobs=jobs, client=client)
     except TrialFailed:
@@ -308,10 +263,10 @@ def run_study(
 
 
 def show_and_report(results: Results, folder: Path, jobs: int) -> None:
-    from ratecheck.report.terminal import console, print_findings
+    from ratecheck.report.terminal import console, print_results
 
     try:
-        print_findings(results, console())
+        print_results(results, console())
     finally:  # even if no one reads what is printed
         page = results.report(folder, jobs=jobs)
     console().print(f"Report: {page}")

@@ -3,16 +3,23 @@
 Results travel on the test reports, so it works under xdist.
 """
 
+from __future__ import annotations
+
 import zlib
 from collections.abc import Generator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pytest
 
 from ratecheck.core.errors import InputError
 from ratecheck.core.folders import Output
 from ratecheck.core.recording import SESSION
+
+if TYPE_CHECKING:
+    from pluggy import Result
+
+    from ratecheck.results.result import RateResult
 
 JOB = "pytest"
 
@@ -33,30 +40,32 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(f"--ratecheck-report: {error}") from None
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
+@pytest.hookimpl(hookwrapper=True)  # every release of pluggy has this kind of wrapper
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Result[object], None]:
     outer = SESSION.seed, SESSION.results
     SESSION.seed, SESSION.results = item.config.getoption("ratecheck_seed"), []
-    try:
-        return (yield)
-    finally:
-        SESSION.seed, SESSION.results = outer
+    yield
+    SESSION.seed, SESSION.results = outer
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
-) -> Generator[None, Any, Any]:
-    report = yield
-    if call.when == "call" and SESSION.results:
+) -> Generator[None, Result[pytest.TestReport], None]:
+    outcome = yield
+    if call.when == "teardown" and SESSION.results:  # once for a test, whatever its subtests
+        from ratecheck.report.wording import headline
+
         page = None
         if folder := _report_folder(item.config):
             page = _write_report(SESSION.results, item.nodeid, folder)
-        report.ratecheck = [(item.nodeid, result.headline, page) for result in SESSION.results]
-    return report
+        rows = [(item.nodeid, headline(result), page) for result in SESSION.results]
+        vars(outcome.get_result())["ratecheck"] = rows
 
 
-def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+def pytest_terminal_summary(
+    terminalreporter: pytest.TerminalReporter, config: pytest.Config
+) -> None:
     reports = (report for group in terminalreporter.stats.values() for report in group)
     rows = sorted(tuple(row) for report in reports for row in getattr(report, "ratecheck", ()))
     if not rows:
@@ -71,10 +80,10 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
         terminalreporter.line(f"Report: {folder / 'report.html'}")
 
 
-def _write_report(results: list[Any], test: str, folder: Path) -> str:
+def _write_report(results: list[RateResult], test: str, folder: Path) -> str:
     """The report on one test's assertions. Returns its page's path within the folder."""
     from ratecheck.report.files import slug
-    from ratecheck.study.results import Results
+    from ratecheck.results.results import Results
 
     name = f"{slug(test)}-{zlib.crc32(test.encode()):08x}"
     Results.of(results, test).report(folder / name, job=f"the test {test}")

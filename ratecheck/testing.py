@@ -1,20 +1,23 @@
 """Asserting a rate in a test."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
+from typing import Unpack
 
 from ratecheck.api import metrics_for, the_check
 from ratecheck.core.errors import InputError, TrialFailed
+from ratecheck.core.options import ClaimOptions, spelling_out_claim
 from ratecheck.core.recording import SESSION
 from ratecheck.core.records import Trial
 from ratecheck.rates import RateLike
-from ratecheck.study.results import RateResult
+from ratecheck.results.result import RateResult
 from ratecheck.study.study import Study
 
 FIRST_LOOK = 20
 
 
+@spelling_out_claim
 def assert_rate(
     trial: Trial,
     sizes: Iterable[float],
@@ -25,18 +28,10 @@ def assert_rate(
     max_replicates: int = 5120,
     seed: int = 0,
     metric: str | None = None,
-    tolerance: float | None = None,
-    min_size: float | None = None,
-    max_size: float | None = None,
-    quantile: float | str | None = None,
-    log_of_mean: bool = False,
-    J: float | Sequence[float] = (),
-    max_mass: float | None = None,
-    variable: str = "n",
-    grows: bool = False,
     time_limit: float | None = None,
     folder: str | Path | None = None,
     jobs: int = 1,
+    **claim: Unpack[ClaimOptions],
 ) -> RateResult:
     """Raise AssertionError unless the verdict is `holds`.
 
@@ -51,10 +46,10 @@ def assert_rate(
         is shared equally among those looks.
     max_replicates : int, default 5120
         Where the doubling stops.
-    seed, metric, tolerance, min_size, max_size, quantile, log_of_mean, J, max_mass, variable, grows
+    seed, metric, time_limit, folder, jobs
         As for `check_rate`.
-    time_limit, folder, jobs
-        As for `check_rate`.
+    **claim
+        Any of `ClaimOptions`.
 
     Returns
     -------
@@ -72,11 +67,15 @@ def assert_rate(
         raise InputError("assert_rate needs a rate")
     seed = seed if SESSION.seed is None else SESSION.seed
     study = Study(
-        trial, sizes, replicates=max_replicates if replicates is None else replicates, rate=rate,
-        seed=seed, metrics=metrics_for(trial, metric), tolerance=tolerance, min_size=min_size,
-        max_size=max_size, quantile=quantile, log_of_mean=log_of_mean, J=J, max_mass=max_mass,
-        variable=variable, grows=grows, time_limit=time_limit,
-    )  # fmt: skip
+        trial,
+        sizes,
+        replicates=max_replicates if replicates is None else replicates,
+        rate=rate,
+        seed=seed,
+        metrics=metrics_for(trial, metric),
+        time_limit=time_limit,
+        **claim,
+    )
     looks = [study.experiments[0].case.replicates]
     if replicates is None:
         looks[:0] = [FIRST_LOOK * 2**k for k in range(20) if FIRST_LOOK * 2**k < looks[0]]
@@ -90,7 +89,7 @@ def assert_rate(
                 unsure_if_sharp = (
                     sharp and result.verdict == "holds" and result.sharpness == "unknown"
                 )
-                if not (result.decision.replicates or unsure_if_sharp):
+                if not (result.findings[0].replicates or unsure_if_sharp):
                     break
     except TrialFailed as error:
         raise AssertionError(f"{error}\n{replay}") from None
@@ -98,7 +97,7 @@ def assert_rate(
         SESSION.results.append(result)
 
     if result.verdict != "holds":
-        capped = replicates is None and result.decision.replicates
+        capped = replicates is None and result.findings[0].replicates
         raise AssertionError(
             f"{result!r}\n{replay}{' Raise `max_replicates` to allow that.' if capped else ''}"
         )

@@ -54,7 +54,7 @@ def test_a_built_in_model_is_an_ordinary_trial():
 def test_a_replicate_depends_only_on_its_identity():
     few = check_rate(steady, np.geomspace(400, 6400, 3), 3, seed=2**70)
     many = check_rate(steady, SIZES, 8, seed=2**70, jobs=2)
-    kept = (many.evidence.n > 100) & np.array([fit.replicate < 3 for fit in many.fits])
+    kept = (many.evidence.n > 100) & (many.evidence.rows["replicate"] < 3)
     assert np.array_equal(few.evidence.mean, many.evidence.mean[kept])
     assert few.verdict == "no claim"
 

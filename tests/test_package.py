@@ -19,6 +19,7 @@ LAYERS = [
     "conditions",
     "execution",
     "report",
+    "results",
     "study",
     "api",
     "papers tables testing",
@@ -36,7 +37,11 @@ MODULES = {module_name(path): path for path in ROOT.rglob("*.py") if path != ROO
 def imported(source):
     """The modules of ratecheck that some code names, at any depth and by any kind of import."""
     names = []
-    for node in ast.walk(ast.parse(source)):
+    tree = ast.parse(source)
+    tree.body = [  # what is imported only for annotations is never run
+        node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")
+    ]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -78,7 +83,9 @@ def test_imports_point_one_way_and_make_no_circle():
     "code", ["import ratecheck", "from ratecheck.cli import app; app(['--help'])"]
 )
 def test_importing_and_help_load_nothing_heavy(code):
-    report = "; import sys; print({'numpy', 'pydantic', 'joblib'} & set(sys.modules))"
+    report = (
+        "; import sys; print({'numpy', 'pydantic', 'joblib', 'statsmodels'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code + report]).strip().endswith(b"set()")
 
 

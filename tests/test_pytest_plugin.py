@@ -40,3 +40,14 @@ def test_summary_seed_and_report(tmp_path, workers):
 def test_an_unrelated_run_loads_nothing_heavy(tmp_path):
     source = "import sys\ndef test():\n    assert 'ratecheck' in sys.modules and 'numpy' not in sys.modules"
     assert "1 passed" in run_pytest(tmp_path, source, "-p", "no:hypothesispytest")
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="subtests came with pytest 9")
+def test_subtests_do_not_repeat_the_summary(tmp_path):
+    source = TESTS.partition("def test_true")[0] + (
+        "def test(subtests):\n"
+        "    for rate in 'n^-0.5', 'n^-0.4':\n"
+        "        with subtests.test(rate):\n"
+        "            assert_rate(trial, [10, 100, 1000], rate)\n"
+    )
+    assert run_pytest(tmp_path, source).count("test_it.py::test: holds") == 2

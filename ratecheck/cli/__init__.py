@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Parameter
 
 from ratecheck import __version__
 from ratecheck.cli import catalog, fit, plan, replay, report, reproduce, run, slope, verify
@@ -24,6 +24,12 @@ app = App(
     help="Check posterior contraction rates by Monte Carlo.\n\n"
     "Exit status: 0 every check came out as expected, 1 a check came out the other way, "
     "2 bad usage or input, 3 inconclusive, 4 a fault in ratecheck itself.",
+    default_parameter=Parameter(
+        negative=(),
+        json_list=False,
+        show_default=lambda value: str(value or ""),
+        name_transform=lambda name: name.replace("_", "-"),
+    ),
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )

@@ -2,19 +2,17 @@
 
 from pathlib import Path
 
-from ratecheck.cli.options import Flag, Names
-
 
 def fit(
     model: str,
     data: Path,
     /,
     *,
-    column: Names = (),
+    column: tuple[str, ...] = (),
     status: str | None = None,
     count: str | None = None,
     sheet: str | None = None,
-    drop_missing: Flag = False,
+    drop_missing: bool = False,
     lower: str | None = None,
     upper: str | None = None,
     noise: str | None = None,

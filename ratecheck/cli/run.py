@@ -3,8 +3,6 @@
 from contextlib import nullcontext
 from pathlib import Path
 
-from ratecheck.cli.options import Flag
-
 
 def run(
     study: str,
@@ -15,7 +13,7 @@ def run(
     replicates: int | None = None,
     seed: int | None = None,
     scheduler: str | None = None,
-    conditions: Flag = False,
+    conditions: bool = False,
 ) -> int:
     """Run or resume a study, print its verdicts and write its report.
 

@@ -2,37 +2,32 @@
 
 from json import dumps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 from cyclopts import Parameter
 
-from ratecheck.cli.options import Flag, Names
+from ratecheck.core.options import ClaimOptions, spelling_out_claim
 
 
+@spelling_out_claim
 def slope(
     table: Path,
     /,
     *more: Path,
     rate: str | None = None,
     size: str | None = None,
-    distance: Names = (),
-    by: Names = (),
+    distance: tuple[str, ...] = (),
+    by: tuple[str, ...] = (),
     replicate: str | None = None,
     draw: str | None = None,
-    ignore: Names = (),
+    ignore: tuple[str, ...] = (),
     columns: Literal["checks", "replicates", "sizes"] | None = None,
     truth: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    standard_error: Names = (),
+    standard_error: tuple[str, ...] = (),
     sheet: str | None = None,
-    min_size: float | None = None,
-    max_size: float | None = None,
-    tolerance: float | None = None,
-    log_of_mean: Flag = False,
-    J: Annotated[tuple[float, ...], Parameter(name="--J", negative=(), show_default=False)] = (),
-    max_mass: float | None = None,
-    grows: Flag = False,
     out: Path | None = None,
-    json: Flag = False,
+    json: bool = False,
+    **claim: Unpack[ClaimOptions],
 ) -> int:
     """Judge a rate on results that were made elsewhere.
 
@@ -65,42 +60,26 @@ def slope(
         The column with the Monte Carlo error of summary rows; one for each distance.
     sheet
         The sheet of a workbook, or the object in a file of several.
-    min_size
-        The smallest size to judge.
-    max_size
-        The largest size to judge.
-    tolerance
-        How far the slope may exceed the predicted one.
-    log_of_mean
-        Regress the log of the mean over replicates, not the mean of their logs.
-    J
-        A radius, in units of the rate, for which the mass outside is shown; it can be repeated.
-    max_mass
-        With one J, also claim that at the largest size the mass outside is at most this.
-    grows
-        Allow a bound that grows, such as "log(n)".
     out
         Write the full report into this folder.
     json
         Print the results as summary.json has them.
+    **claim
+        Any of `ClaimOptions`.
     """
-    from ratecheck.report.terminal import console, print_findings
-    from ratecheck.study.results import Results
+    from ratecheck.report.terminal import console, print_results
+    from ratecheck.results.comparison import compare
+    from ratecheck.results.results import Results
     from ratecheck.tables.checks import TableChecks
     from ratecheck.tables.formats import file_identity, read_table
     from ratecheck.tables.layout import Choices
     from ratecheck.tables.table import listed, quoted
-    from ratecheck.verdict.claim import Criteria
-    from ratecheck.verdict.comparison import compare
+    from ratecheck.verdict.claim import checked
 
     paths = [table, *more]
     choices = Choices(size, distance, by, ignore, replicate, draw, truth, standard_error, columns)
-    criteria = Criteria(
-        tolerance=tolerance, min_size=min_size, max_size=max_size, log_of_mean=log_of_mean,
-        J=J, max_mass=max_mass, grows=grows,
-    )  # fmt: skip
     tables = [read_table(path, sheet) for path in paths]
-    found = TableChecks.of(tables, paths, choices, rate, criteria)
+    found = TableChecks.of(tables, paths, choices, rate, checked(claim))
     read = f"Read {sum(map(len, tables)):,} rows of {listed(path.name for path in paths)}."
     account = [read, *found.account()]
     console(stderr=json).print("\n".join(account))
@@ -112,7 +91,7 @@ def slope(
     if json:
         print(dumps(results.to_dict(), indent=1, allow_nan=False))
     else:
-        print_findings(results, console(), all_notes=True)
+        print_results(results, console(), all_notes=True)
     if out:  # as for a study, another claim about the same numbers is the same job
         layout = found.layout
         job = f"slope on {quoted([layout.size, *layout.distances, *layout.groups])} in "

@@ -4,12 +4,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.settings import Settings
-from ratecheck.verdict.regression import Curve
-from ratecheck.verdict.rule import decide
+from ratecheck.verdict.centre import judge_centre
+from ratecheck.verdict.regression import Curve, least_squares
+from ratecheck.verdict.summaries import binomial_limits
 
 Status = Literal[
     "supported",
@@ -146,8 +146,7 @@ class Subject(NamedTuple):
     def rare(self, sizes: ArrayLike, happened: ArrayLike) -> Condition:
         """Does an event's probability vanish? `happened` is shaped (sizes, replicates)."""
         counts, total = np.sum(happened, axis=1), np.shape(happened)[1]
-        low = np.nan_to_num(betaincinv(counts, total - counts + 1, 0.025))  # Clopper and Pearson
-        high = np.nan_to_num(betaincinv(counts + 1, total - counts, 0.975), nan=1)
+        low, high = binomial_limits(counts, total)
         falling = high[-1] < low[:-1].max()
         status: Status = "supported" if high[-1] < RARE else "inconclusive"
         if low[-1] > COMMON and not falling:
@@ -185,7 +184,7 @@ class Subject(NamedTuple):
         statuses: dict[str, Status] = {"holds": "supported", "violated": "contradicted"}
         slope = Measured("slope", curve.slope().value, curve.slope().interval())
         return self.found(
-            statuses.get(decide(curve, GROWTH, 0.025).verdict, "inconclusive"),
+            statuses.get(judge_centre(curve, GROWTH, 0.025).verdict, "inconclusive"),
             str(slope),
             f"On log scales, {self.y_label} has {slope}; up to {GROWTH} counts as bounded.",
             *series,
@@ -201,7 +200,9 @@ class Subject(NamedTuple):
         if ratios.max() <= ceiling:
             return self._under_the_ceiling(ratios.max(), x, ratios)
         half, ratios = (len(ratios) - 1) // 2, np.maximum(ratios, 1e-300)
-        slope = np.polyfit(np.log(np.asarray(x, float)[half:]), np.log(ratios[half:]), 1)[0]
+        slope = least_squares(np.log(ratios[half:]), [np.log(np.asarray(x, float)[half:])]).params[
+            1
+        ]
         measured = Measured("slope", slope)
         return self.found(
             "supported" if slope <= growth else "contradicted",

@@ -7,6 +7,7 @@ from ratecheck.core.errors import InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 
 def column(values: ArrayLike, name: str) -> Floats:
@@ -22,7 +23,7 @@ def column(values: ArrayLike, name: str) -> Floats:
     return array.ravel()
 
 
-def refuse(bad: NDArray[np.bool_], values: Floats, name: str, problem: str) -> None:
+def refuse(bad: Flags, values: Floats, name: str, problem: str) -> None:
     """Raise, naming the first offender and their number, if any of `values` is `bad`."""
     if bad.any():
         first, count = int(bad.argmax()), int(bad.sum())

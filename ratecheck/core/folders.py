@@ -6,7 +6,6 @@ The folder's ledger names the job, and has a digest of each file as it was writt
 import hashlib
 import json
 import os
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,6 @@ LEDGER = ".ratecheck.json"
 STORE = "results.sqlite"
 STUDY = "a study"  # the job of a folder with a store, which itself refuses any other study
 STUDY_FILES = ("summary.json", "replicates.csv", "table.md", "table.tex", "report.html")
-_STUDY_FIGURE = re.compile(r".*-(rate|tails|bands|condition-\d+)\.(pdf|png)")
 
 
 class Output:
@@ -44,17 +42,9 @@ class Output:
                     f"{path} {why}, and would be replaced. Move it, or give another folder (--out)"
                 )
 
-    def kept(self, name: str, inputs: str) -> bytes | None:
-        """The file, if it was made from these same inputs."""
-        same = self._files.get(name, {}).get("inputs") == inputs and self._is_ours(name)
-        return (self.folder / name).read_bytes() if same else None
-
-    def write(self, files: Mapping[str, bytes], inputs: Mapping[str, str] = {}) -> None:
+    def write(self, files: Mapping[str, bytes]) -> None:
         """Make these the job's files, and remove its others. Nothing is written if one is refused."""
-        entries: dict[str, Any] = {
-            name: {"digests": [_digest(content)], "inputs": inputs.get(name)}
-            for name, content in files.items()
-        }
+        entries = {name: {"digests": [_digest(content)]} for name, content in files.items()}
         changed = [name for name in files if self._on_disk(name) != entries[name]["digests"][0]]
         self.require_free(changed)
         # Until the end, an interruption may leave either version of a file.
@@ -88,6 +78,16 @@ def study_folder(name: str, seed: int | None, parent: Path = RESULTS) -> Path:
     return parent / (name if seed is None else f"{name}-seed{seed}")
 
 
+def beside_store(folder: Path) -> Path:
+    """Where a stored study's report goes. Without a ledger, any file there may be the user's own."""
+    unknown = not (folder / LEDGER).exists() and any(
+        (folder / name).exists() for name in STUDY_FILES
+    )
+    return (
+        free_folder(folder / "report", STUDY) if unknown and (folder / STORE).exists() else folder
+    )
+
+
 def free_folder(wanted: Path, job: str) -> Path:
     """For a default folder: `wanted`, or the first of wanted-2, wanted-3, ... that this job may use."""
     folder, number = wanted, 1
@@ -111,24 +111,11 @@ def _ledger(folder: Path) -> tuple[str | None, dict[str, Any]]:
         }
         return stored or (str(ledger["job"]) if files else None), files
     except FileNotFoundError:
-        return stored, _report_beside_store(folder) if stored else {}
+        return stored, {}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
             f"{folder / LEDGER} is damaged; delete it, or give another folder"
         ) from None
-
-
-def _report_beside_store(folder: Path) -> dict[str, Any]:
-    """A store of format 1 has no ledger, and a copy may have lost it. Its summary vouches for it."""
-    summary = folder / "summary.json"
-    if not (summary.is_file() and b'"lack_of_fit_p"' in summary.read_bytes()):
-        return {}
-    figures = [path for path in folder.glob("figures/*") if _STUDY_FIGURE.fullmatch(path.name)]
-    return {
-        path.relative_to(folder).as_posix(): {"digests": [_digest(path.read_bytes())]}
-        for path in (*(folder / name for name in STUDY_FILES), *figures)
-        if path.is_file()
-    }
 
 
 def _digest(content: bytes) -> str:

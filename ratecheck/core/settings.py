@@ -1,6 +1,7 @@
 """Validated, immutable settings: one set of rules for Python arguments and study files."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -10,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from ratecheck.core.errors import InputError, unknown
 
 
-def _not_boolean(value: Any) -> Any:
+def not_boolean(value: Any) -> Any:
     if isinstance(value, bool | np.bool_):
         raise InputError(f"expected a number, not {value}")
     return value.item() if isinstance(value, np.generic) else value
@@ -18,7 +19,7 @@ def _not_boolean(value: Any) -> Any:
 
 def nearly_whole(value: Any) -> Any:
     """np.geomspace(100, 6400, 4) has 400.0000000000001."""
-    value = _not_boolean(value)
+    value = not_boolean(value)
     close = (
         isinstance(value, float)
         and math.isfinite(value)
@@ -27,7 +28,7 @@ def nearly_whole(value: Any) -> Any:
     return round(value) if close else value
 
 
-Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(not_boolean)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(gt=0, lt=1)]
 Whole = Annotated[int, Field(ge=0), BeforeValidator(nearly_whole)]
@@ -38,7 +39,7 @@ AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, 
 class Settings(BaseModel):
     """Keyword settings that refuse unknown keys and cannot change once checked."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
     def __init__(self, /, **values: Any) -> None:
         try:
@@ -58,7 +59,8 @@ class Settings(BaseModel):
 
 def _describe(error: ValidationError) -> str:
     first = error.errors()[0]
-    place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"]).lstrip(".")
+    keys = (key for key in first["loc"] if not re.search(r"[-\[]", str(key)))  # no names of types
+    place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
     if first["type"] == "missing":
         return f"{place} is missing"
     if first["type"] == "value_error":

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 
 def size_text(size: float) -> str:
@@ -17,18 +16,22 @@ def interval_text(interval: tuple[float, float], digits: int = 3) -> str:
     return f"[{number(interval[0], digits)}, {number(interval[1], digits)}]"
 
 
+def estimate_text(value: float, interval: tuple[float, float], digits: int = 3) -> str:
+    return f"{number(value, digits)} {interval_text(interval, digits)}"
+
+
 def percent(share: float) -> str:
     return f"{float(f'{100 * share:.2g}'):g}%"
 
 
-def value_text(value: Any) -> str:
+def value_text(value: object) -> str:
     """A setting or a parameter, with no needless digits."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(value_text, value))}]"
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def parameters_text(parameters: Mapping[str, Any]) -> str:
+def parameters_text(parameters: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={value_text(value)}" for name, value in parameters.items())
 
 

@@ -4,6 +4,7 @@ import csv
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from copy import copy
@@ -148,6 +149,8 @@ class Command:
 
 def _run(words: list[str], folder: Path, scratch: Path) -> tuple[int, str, str]:
     """Output goes to files, since a pipe would stay open while any child of the program lives."""
+    if os.name == "nt":  # which looks for a program in the parent's folder, not in `cwd`
+        words[0] = shutil.which(str(folder / words[0])) or words[0]
     with (scratch / "1").open("wb") as stdout, (scratch / "2").open("wb") as stderr:
         try:
             status = subprocess.call(

@@ -24,7 +24,7 @@ class Files:
 
     @classmethod
     def of(cls, folder: Path, paths: Iterable[Path]) -> "Files":
-        names = {Path(os.path.relpath(path, folder)).as_posix() for path in paths}
+        names = {path_from(folder, path) for path in paths}
         if len(names) > MOST_FILES:
             raise InputError(
                 f"the trial depends on {len(names):,} files; the limit is {MOST_FILES:,}"
@@ -63,6 +63,11 @@ class Files:
             self.place(name).parent.mkdir(parents=True, exist_ok=True)
             self.place(name).write_bytes(content)
             self.place(name).chmod(0o700)
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """On Windows, no relative path leads to another drive."""
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 
 def find_files(folder: Path, patterns: Iterable[str | Path]) -> list[Path]:

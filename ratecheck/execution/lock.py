@@ -1,5 +1,6 @@
 """Keeping a second run out of a folder."""
 
+import errno
 import socket
 import threading
 import time
@@ -31,10 +32,12 @@ def locked(folder: Path) -> Iterator[None]:
 
     with ExitStack() as held:
         try:
-            held.enter_context(FileLock(folder / ".lock", timeout=0))
+            held.enter_context(FileLock(folder / ".lock", timeout=0, fallback_to_soft=False))
         except Timeout:
             raise InputError(f"another run is using {folder}; {advice}") from None
-        except NotImplementedError:
+        except OSError as error:  # a lock that is only a file would outlive a killed run
+            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP):
+                raise
             raise InputError(
                 f"{folder} is on a disk that has no locks; give another folder (--out)"
             ) from None

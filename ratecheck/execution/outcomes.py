@@ -67,7 +67,7 @@ def to_fit(
         if np.ma.is_masked(values):
             values, notes = _unmasked(values), (*notes, MASKED)
         draws = _checked(values, name, n, replicate)
-        outcome = _summarise(draws, result.diagnostics.get(key))
+        outcome = outcome_of(draws, result.diagnostics.get(key))
         if outcome:
             outcomes[name] = outcome
         else:
@@ -114,7 +114,7 @@ def _checked(values: Any, name: str, n: float, replicate: int) -> Any:
     )
 
 
-def _summarise(values: Any, given: Diagnostics | None) -> Outcome | None:
+def outcome_of(values: np.ndarray, given: Diagnostics | None = None) -> Outcome | None:
     """None if a value is NaN or infinite."""
     draws, flag = values.astype(float).ravel(), values.dtype.kind == "b"
     chains = draws.reshape(len(values) if values.ndim == 2 else 1, -1)

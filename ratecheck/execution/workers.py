@@ -1,7 +1,7 @@
 """Where batches of replicates run: in this process, in worker processes, or on a Dask cluster."""
 
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
@@ -68,15 +68,6 @@ class Processes:
 
     def fits(self, future: Future[list[Fit]], tasks: Sequence[Task]) -> list[Fit]:
         return future.result()
-
-    def map(self, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
-        """For other work of ratecheck's own, such as drawing figures."""
-
-        def call(arguments: tuple[Any, ...]) -> Any:
-            with self._crew.process() as process:
-                return process.call(function, *arguments)
-
-        return list(self._threads.map(call, calls))
 
     def close(self) -> None:
         self._crew.close()

@@ -1,21 +1,27 @@
 """The table that opens the verification report: a row for each claim, with one short finding."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ratecheck.core.text import interval_text, number, percent, size_text
+from ratecheck.core.errors import InputError
+from ratecheck.core.text import estimate_text, number, percent, size_text
 from ratecheck.metrics import metric_label
-from ratecheck.papers.claims import CLAIMS, Claim
-from ratecheck.papers.pooling import grouped
+from ratecheck.papers.claims import CLAIMS, PaperClaim, study_of
 from ratecheck.papers.reproduction import REPRODUCTION
-from ratecheck.papers.seeds import Checked, Verified
+from ratecheck.papers.reproduction.numbers import Reproduced
+from ratecheck.papers.seeds import Seeds, Verified, agreed, grouped
+from ratecheck.report.phrases import against
+from ratecheck.report.wording import verdict_text
+from ratecheck.results.result import RateResult
 
-BAD = ("violated", "contradicted", "disagrees")
+Checks = Sequence[Seeds[RateResult]]
+
+BAD = ("violated", "contradicted", "disagrees", "shallower")
 OPEN = ("inconclusive", "no clear difference")
-GOOD = ("holds", "supported", "agrees")
+GOOD = ("holds", "supported", "agrees", "steeper")
 
 
 class Cells(NamedTuple):
@@ -37,7 +43,7 @@ class Row(NamedTuple):
     anchor: str
 
 
-def overview(studies: list[Verified], reproduction: dict[str, Any] | None) -> dict[str, list[Row]]:
+def overview(studies: list[Verified], reproductions: Sequence[Reproduced]) -> dict[str, list[Row]]:
     """The rows, under the heading that says whose claims they are."""
     parts: dict[str, list[Row]] = {
         "The papers' claims": [],
@@ -47,59 +53,64 @@ def overview(studies: list[Verified], reproduction: dict[str, Any] | None) -> di
         "Other studies": [],
     }
     theirs, ours, outside, controls, others = parts.values()
-    by_name = {study.name: study for study in studies}
+    shipped = {study_of(_id(check)): study for study in studies for check in study.checks}
     for claim in CLAIMS:
-        if (study := by_name.get(claim.study)) and (cells := _FINDERS[claim.kind](claim, study)):
+        if study := shipped.get(study_of(claim.id)):
+            cells = _FINDERS[claim.kind](claim, study, _evidence(claim, study))
             (ours if claim.ours else theirs).append(
                 Row(claim.label, claim.statement, *cells, study.anchor)
             )
-    if reproduction:
-        theirs += _table_rows(reproduction)
+    theirs += _table_rows(reproductions) if reproductions else ()
+    cited = [shipped.get(study_of(claim.id)) for claim in CLAIMS]
     for study in studies:
-        claims = [check for check in study.checks if check.expect == "holds"]
-        for apart in grouped((check for check in claims if check.unmet), "unmet"):
+        claims = [check for check in study.checks if check.pooled.expect == "holds"]
+        for apart in grouped(filter(_unmet, claims), _unmet):
             outside.append(Row(study.name, _names(apart), *_slopes(apart), study.anchor))
-        if found := [check for check in study.checks if check.expect != "holds"]:
+        if found := [check for check in study.checks if check.pooled.expect != "holds"]:
             controls.append(
                 Row(study.name, "None of these may pass", *_controls(found), study.anchor)
             )
-            if cells := _condition_controls(claims, found):
+            if failing := _condition_controls(study, claims, found):
                 statement = "Each supported condition must fail in a control"
-                controls.append(Row(study.name, statement, *cells, study.anchor))
-        if claims and study.name not in {claim.study for claim in CLAIMS}:
+                controls.append(Row(study.name, statement, *failing, study.anchor))
+        if claims and all(study is not each for each in cited):
             others.append(Row(study.name, study.runs[0].title, *_slopes(claims), study.anchor))
     return {heading: rows for heading, rows in parts.items() if rows}
 
 
-def _names(checks: Sequence[Checked]) -> str:
-    results = [check.runs[0] for check in checks]
-    metrics = {metric_label(result.metric) for result in results}
-    names = "; ".join(dict.fromkeys(result.group for result in results))
+def _id(check: Seeds[RateResult]) -> str:
+    return check.pooled.origin.id if check.pooled.origin else ""
+
+
+def _unmet(check: Seeds[RateResult]) -> tuple[str, ...]:
+    """The assumptions of its theorem that it does not meet."""
+    return check.pooled.rate.unmet if check.pooled.rate else ()
+
+
+def _evidence(claim: PaperClaim, study: Verified) -> Checks:
+    """Controls are no evidence for a claim, and nor are cases outside its theorem."""
+    checks = [c for c in study.checks if _id(c) == claim.id and c.pooled.expect == "holds"]
+    if claim.kind not in ("outcome", "conditions"):
+        checks = [c for c in checks if claim.metric in ("", c.pooled.metric) and not _unmet(c)]
+    if not checks:
+        raise _lacking(claim)
+    return checks
+
+
+def _lacking(claim: PaperClaim) -> InputError:
+    return InputError(
+        f"there is no evidence for {claim.label} ({claim.statement}): it needs a case with "
+        f"id = {claim.id!r} that meets the theorem's assumptions"
+    )
+
+
+def _names(checks: Checks) -> str:
+    metrics = {metric_label(check.pooled.metric) for check in checks}
+    names = "; ".join(dict.fromkeys(check.pooled.point.group for check in checks))
     return f"{metrics.pop()} for {names}" if len(metrics) == 1 else names
 
 
-def _counted(claim: Claim, study: Verified) -> list[Checked]:
-    def bears(check: Checked) -> bool:
-        first = check.runs[0]
-        source = first.rate.source if first.rate else ""
-        return (
-            first.name.startswith(claim.cases)
-            and claim.source in ("", source)
-            and claim.metric in ("", first.metric)
-        )
-
-    return [
-        check
-        for check in study.checks
-        if check.expect == "holds" and not check.unmet and bears(check)
-    ]
-
-
-def _rates(claim: Claim, study: Verified) -> Cells | None:
-    return _slopes(checks) if (checks := _counted(claim, study)) else None
-
-
-def _slopes(checks: Sequence[Checked]) -> Cells:
+def _slopes(checks: Checks) -> Cells:
     """Of several checks, the one whose slope is least favourable to the claim is shown."""
     results = [check.pooled for check in checks]
     if not any(result.rate for result in results):
@@ -108,32 +119,27 @@ def _slopes(checks: Sequence[Checked]) -> Cells:
         results,
         key=lambda result: np.nan_to_num(result.axis.sign * (result.slope - result.predicted)),
     )
-    scale = f", in {shown.axis.against}" if shown.axis.log_log else ""
-    measured = f"{number(shown.slope)} {interval_text(shown.interval)}"
-    finding = f"{measured} against {number(shown.predicted)}{scale}"
-    return _judged(finding, checks)
+    scale = f", in {against(shown.axis)}" if shown.axis.log_log else ""
+    measured = estimate_text(shown.slope, shown.interval)
+    return _judged(f"{measured} against {number(shown.predicted)}{scale}", checks)
 
 
-def _controls(checks: Sequence[Checked]) -> Cells:
-    found = Counter(check.verdict for check in checks if not check.surprise)
-    odd = [check for check in checks if check.surprise]
+def _controls(checks: Checks) -> Cells:
+    odd = [check for check in checks if not all(run.as_expected for run in check.runs)]
+    found = Counter(check.outcome for check in checks if check not in odd)
     passed = any(run.verdict == "holds" for check in odd for run in check.runs)
+    counts = [f"{count} {verdict}" for verdict, count in found.items()]
     return Cells(
-        ", ".join(
-            [
-                *(f"{count} {verdict}" for verdict, count in found.items()),
-                *(check.text for check in odd),
-            ]
-        ),
+        ", ".join(counts + [check.text(verdict_text) for check in odd]),
         f"as expected in {found.total()} of {len(checks)}",
         "violated" if passed else "inconclusive" if odd else "holds",
     )
 
 
-def _condition_controls(claims: Sequence[Checked], controls: Sequence[Checked]) -> Cells | None:
-    def labels(checks: Sequence[Checked], status: str) -> set[str]:
-        conditions = (each for check in checks for each in check.conditions)
-        return {each.runs[0].label for each in conditions if each.status == status}
+def _condition_controls(study: Verified, claims: Checks, controls: Checks) -> Cells | None:
+    def labels(checks: Checks, status: str) -> set[str]:
+        conditions = (each for check in checks for each in study.conditions(check.pooled.name))
+        return {each.pooled.label for each in conditions if each.outcome == status}
 
     if not (supported := labels(claims, "supported")):
         return None
@@ -145,99 +151,62 @@ def _condition_controls(claims: Sequence[Checked], controls: Sequence[Checked]) 
     )
 
 
-def _exponents(claim: Claim, study: Verified) -> Cells | None:
-    if not (checks := _counted(claim, study)):
-        return None
+def _exponents(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
     gaps = [check.pooled.slope - check.pooled.predicted for check in checks]
     return _judged(f"slope less exponent: {_span(gaps)}", checks)
 
 
-def _log_power(claim: Claim, study: Verified) -> Cells | None:
-    """A value is rejected if it lies outside the interval of every check."""
-    checks = _counted(claim, study)
+def _log_power(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
     found = [power for check in checks if (power := check.pooled.implied_log_power)]
-    if not found:
-        return None
-
-    lows, highs = np.transpose([each.interval() for each in found])
-
-    def said(value: float, too_small: str = "is too small") -> str:
-        if (lows > value).all() or (highs < value).all():
-            return too_small if lows[0] > value else "is too large"
-        return "fits" if ((lows <= value) & (value <= highs)).all() else "is in doubt"
-
     shown = max(found, key=lambda each: each.value)
-    finding = (
-        f"log power {number(shown.value, 2)} {interval_text(shown.interval(), 2)}: "
-        f"0 {said(0, 'is rejected')}, 1/3 {said(1 / 3)}"
-    )
+    finding = f"log power {estimate_text(shown.value, shown.interval(), 2)} over these sizes"
     return Cells(finding, "measured") if claim.ours else _judged(finding, checks)
 
 
-def _ordering(claim: Claim, study: Verified) -> Cells | None:
-    if not (pairs := study.comparisons):
-        return None
+def _ordering(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
+    pairs = study.comparisons
     finding = f"differences in slope: {_span([pair.pooled.difference for pair in pairs])}"
-    outcomes = [pair.outcome for pair in pairs]
-    return _tallied(finding, outcomes)._replace(
-        tone="violated"
-        if "shallower" in outcomes
-        else "holds"
-        if set(outcomes) == {"steeper"}
-        else "inconclusive"
-    )
+    return _tallied(finding, [pair.outcome for pair in pairs])
 
 
-def _ratios(claim: Claim, study: Verified) -> Cells | None:
-    pairs = [
-        pair.pooled for pair in study.comparisons if pair.pooled.second.startswith(claim.cases)
-    ]
-    if not pairs:
-        return None
+def _ratios(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
+    names = {check.pooled.name for check in checks}
+    if not (pairs := [pair.pooled for pair in study.comparisons if pair.pooled.second in names]):
+        raise _lacking(claim)
     ratios, differences = [pair.ratio for pair in pairs], [pair.difference for pair in pairs]
     return Cells(f"errors × {_span(ratios, 2)}; slopes differ by {_span(differences)}", "measured")
 
 
-def _outcome(claim: Claim, study: Verified) -> Cells | None:
-    summaries = study.pooled.outcomes.get(claim.metric, [])
-    first = next((each for each in summaries if each.name.startswith(claim.cases)), None)
-    if first is None:
-        return None
-    text = percent if first.share else "{:.3g}".format
-    ends = (f"{text(first.mean[k])} at n = {size_text(first.sizes[k])}" for k in (0, -1))
+def _outcome(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
+    (found,) = (s for s in study.pooled.outcomes[claim.metric] if s.point == checks[0].pooled.point)
+    text = percent if found.share else "{:.3g}".format
+    ends = (f"{text(found.mean[k])} at n = {size_text(found.sizes[k])}" for k in (0, -1))
     return Cells(", ".join(ends), "measured")
 
 
-def _conditions(claim: Claim, study: Verified) -> Cells | None:
-    """The controls are left out. So, from the count, is any check that could not have supported it."""
+def _conditions(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
+    """A check that could not have supported the condition is left out of the count."""
     found = [
-        (check.runs[0].name.partition(":")[0], condition)
-        for check in study.checks
-        if check.expect == "holds"
-        for condition in check.conditions
-        if condition.runs[0].label in claim.conditions
+        (name, condition)
+        for name in dict.fromkeys(check.pooled.name for check in checks)
+        for condition in study.conditions(name)
+        if condition.pooled.label in claim.conditions
     ]
     if not found:
-        return None
-    if not (counted := [(name, each) for name, each in found if each.counts]):
-        return _tallied("not counted", [each.status for _, each in found])._replace(tone="no-claim")
+        raise _lacking(claim)
+    if not (counted := [(name, c) for name, c in found if any(run.counts for run in c.runs)]):
+        return _tallied("not counted", [each.outcome for _, each in found])._replace(
+            tone="no-claim"
+        )
     name, worst = max(
-        counted,
-        key=lambda pair: (
-            pair[1].status in BAD,
-            pair[1].status in OPEN,
-            pair[1].runs[0].value or 0,
-        ),
+        counted, key=lambda c: (c[1].outcome in BAD, c[1].outcome in OPEN, c[1].pooled.value or 0)
     )
-    finding = worst.runs[0].finding or worst.status
-    return _tallied(
-        finding if worst.status in GOOD else f"{name}: {finding}",
-        [each.status for _, each in counted],
-    )
+    finding = worst.pooled.finding if worst.outcome in GOOD else f"{name}: {worst.pooled.finding}"
+    return _tallied(finding, [each.outcome for _, each in counted])
 
 
-_FINDERS = {
-    "rates": _rates,
+_FINDERS: dict[str, Callable[[PaperClaim, Verified, Checks], Cells]] = {
+    "rates": lambda claim, study, checks: _slopes(checks),
     "exponents": _exponents,
     "log power": _log_power,
     "ordering": _ordering,
@@ -247,33 +216,26 @@ _FINDERS = {
 }
 
 
-def _table_rows(reproduction: dict[str, Any]) -> Iterator[Row]:
-    stars, cells = reproduction["gamma_star"], reproduction["cells"]
-    same = [
-        "agrees" if round(row["computed"], 4) == row["published"] else "disagrees" for row in stars
-    ]
-    computed = ", ".join(number(row["computed"], 4) for row in stars)
-    yield Row(
-        "Table 1", "γ*, if exp(-0.4 t) is read as exp(-t)", *_tallied(computed, same), REPRODUCTION
-    )
+def _table_rows(runs: Sequence[Reproduced]) -> Iterator[Row]:
+    stars = runs[0].gamma_star
+    same = ["agrees" if round(row.computed, 4) == row.published else "disagrees" for row in stars]
+    cells = _tallied(", ".join(number(row.computed, 4) for row in stars), same)
+    yield Row("Table 1", "γ*, if exp(-0.4 t) is read as exp(-t)", *cells, REPRODUCTION)
 
-    furthest = max(cells, key=lambda cell: cell["error"]["published"] - cell["error"]["max"])
-    finding = "furthest: {published:.2f} printed, {min:.2f} to {max:.2f} here".format(
-        **furthest["error"]
-    )
-    verdicts = (cell["verdict"] for cell in cells)
-    yield Row(
-        "Table 2", "L1 errors of the posterior median", *_tallied(finding, verdicts), REPRODUCTION
-    )
+    far = max((cell.error for cell in runs[0].cells), key=lambda error: error.published - error.max)
+    finding = f"furthest: {far.published:.2f} printed, {far.min:.2f} to {far.max:.2f} here"
+    seeds = zip(*(run.cells for run in runs), strict=True)
+    cells = _tallied(finding, (agreed(cell.verdict for cell in each) for each in seeds))
+    yield Row("Table 2", "L1 errors of the posterior median", *cells, REPRODUCTION)
 
 
 def _span(values: Sequence[float], digits: int = 3) -> str:
     return " to ".join(dict.fromkeys(number(end(values), digits) for end in (min, max)))
 
 
-def _judged(finding: str, checks: Sequence[Checked]) -> Cells:
+def _judged(finding: str, checks: Checks) -> Cells:
     """The verdicts that the seeds agree on and, if they are others, those of their pooled data."""
-    each, together = [c.verdict for c in checks], [c.pooled.verdict for c in checks]
+    each, together = [c.outcome for c in checks], [c.pooled.verdict for c in checks]
     verdict = _tallied(finding, each).verdict
     if together != each:
         verdict += f"; pooled: {_tallied(finding, together).verdict}"

@@ -1,17 +1,26 @@
 """Results under several seeds. The numbers pool them, and an outcome needs each of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import attrgetter
-from typing import Any
+from typing import Generic, TypeVar
 
 from ratecheck.conditions.evidence import Condition
-from ratecheck.papers.pooling import grouped, pooled
-from ratecheck.report import wording
 from ratecheck.report.files import slug
-from ratecheck.study.results import RateResult, Results
-from ratecheck.verdict.comparison import UNCLEAR, Comparison
+from ratecheck.results.comparison import Comparison, compare
+from ratecheck.results.result import RateResult
+from ratecheck.results.results import Results
+from ratecheck.verdict.evidence import Evidence
+
+T = TypeVar("T")
+
+
+def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """The items that share a key, in order of first appearance."""
+    groups: dict[Hashable, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
 
 
 def agreed(outcomes: Iterable[str]) -> str:
@@ -19,96 +28,51 @@ def agreed(outcomes: Iterable[str]) -> str:
     return distinct.pop() if len(distinct) == 1 else "inconclusive"
 
 
-def _worded(outcomes: Sequence[str], text: str) -> str:
-    """`text` if the seeds agree, or else how they differ."""
-    return (
-        text if len(set(outcomes)) == 1 else f"inconclusive: the seeds give {', '.join(outcomes)}"
-    )
-
-
 @dataclass(frozen=True)
-class Assessed:
-    """One condition under each seed."""
+class Seeds(Generic[T]):
+    """One check, comparison or condition under each seed, and on their pooled data."""
 
-    runs: list[Condition]
-
-    @property
-    def status(self) -> str:
-        return agreed(run.status for run in self.runs)
-
-    @property
-    def text(self) -> str:
-        return _worded([run.status for run in self.runs], self.status)
-
-    @property
-    def counts(self) -> bool:
-        """Whether it is evidence for or against the condition under some seed."""
-        return any(run.counts for run in self.runs)
-
-
-@dataclass(frozen=True)
-class Checked:
-    """One check under each seed."""
-
-    runs: list[RateResult]
-    pooled: RateResult
-    conditions_by_seed: list[Sequence[Condition]]
-
-    @property
-    def expect(self) -> str:
-        return self.runs[0].expect
-
-    @property
-    def unmet(self) -> tuple[str, ...]:
-        """The assumptions of its theorem that it does not meet."""
-        return rate.unmet if (rate := self.runs[0].rate) else ()
-
-    @property
-    def verdict(self) -> str:
-        return agreed(run.verdict for run in self.runs)
-
-    @property
-    def surprise(self) -> RateResult | None:
-        """The first run that did not come out as expected."""
-        return next((run for run in self.runs if not run.as_expected), None)
-
-    @property
-    def text(self) -> str:
-        alike = len({run.sharpness for run in self.runs}) == 1
-        text = wording.verdict_text(self.runs[0], sharpness=alike)
-        text = _worded([run.verdict for run in self.runs], text)
-        differs = self.pooled.verdict != self.verdict
-        return f"{text}; pooled: {self.pooled.verdict}" if differs else text
-
-    @property
-    def conditions(self) -> list[Assessed]:
-        each = zip(*filter(None, self.conditions_by_seed), strict=False)
-        return [Assessed(list(seeds)) for seeds in each]
-
-
-@dataclass(frozen=True)
-class Ordered:
-    """One comparison of two slopes under each seed."""
-
-    runs: list[Comparison]
-    pooled: Comparison
+    runs: list[T]
+    pooled: T
+    outcome_of: Callable[[T], str]
 
     @property
     def outcome(self) -> str:
-        return agreed(run.found for run in self.runs)
+        return agreed(map(self.outcome_of, self.runs))
 
-    @property
-    def text(self) -> str:
-        """The slope and the errors are each said to differ only if every seed finds that."""
-        first = self.runs[0]
-        shared: dict[str, Any] = {
-            part: getattr(first, part) if len(grouped(self.runs, part)) == 1 else UNCLEAR
-            for part in ("outcome", "errors")
-        }
-        text = wording.comparison_text(replace(first, **shared))
-        together = wording.comparison_text(self.pooled)
-        said = _worded([run.found for run in self.runs], text) if first.expect else text
-        return said if together == text else f"{said}; pooled: {together}"
+    def text(self, words: Callable[[T], str]) -> str:
+        """Its words if the seeds agree, or else how they differ. Another pooled outcome is added."""
+        outcomes, pooled = list(map(self.outcome_of, self.runs)), self.outcome_of(self.pooled)
+        if len(set(outcomes)) > 1:
+            said = f"inconclusive: the seeds give {', '.join(outcomes)}"
+        else:
+            said = words(self.pooled if pooled == outcomes[0] else self.runs[0])
+        return (
+            said
+            if pooled == self.outcome or self.pooled is self.runs[0]
+            else f"{said}; pooled: {pooled}"
+        )
+
+
+def pooled(runs: Sequence[Results]) -> Results:
+    """Runs with the same seed have the same data, so only the first of them is used."""
+    runs = [same[0] for same in grouped(runs, lambda run: run.seed)]
+    if len(runs) == 1:
+        return runs[0]
+    evidence = grouped(
+        (each for run in runs for each in run.evidence), lambda e: (e.point.name, e.metric)
+    )
+    joined = {(each[0].point.name, each[0].metric): Evidence.joined(each) for each in evidence}
+    checks = {(c.name, c.metric): c for run in runs for c in run.checks}
+    checks = {key: replace(check, evidence=joined[key]) for key, check in checks.items()}
+    comparisons = [
+        replace(compare(checks[p.first, p.metric], checks[p.second, p.metric]), expect=p.expect)
+        for p in runs[0].comparisons
+    ]
+    recorded = [each for key, each in joined.items() if key not in checks]
+    return replace(
+        runs[0], checks=list(checks.values()), comparisons=comparisons, recorded=recorded
+    )
 
 
 @dataclass(frozen=True)
@@ -122,63 +86,49 @@ class Verified:
         return self.runs[0].name
 
     @property
-    def seeds(self) -> list[int | None]:
-        return [run.seed for run in self.runs]
-
-    @property
     def anchor(self) -> str:
         return slug(self.runs[0].title)
 
     @cached_property
     def pooled(self) -> Results:
+        """Of the runs of the first one's code."""
         return pooled([run for run in self.runs if run.identity == self.runs[0].identity])
 
-    @cached_property
-    def checks(self) -> list[Checked]:
-        runs_of = grouped((check for run in self.runs for check in run.checks), "name", "metric")
-        together = {(check.name, check.metric): check for check in self.pooled.checks}
-        firsts = {runs[0].name: runs[0] for runs in reversed(runs_of)}
-        return [
-            Checked(
-                runs,
-                together.get((runs[0].name, runs[0].metric), runs[0]),
-                [
-                    run.conditions.get(runs[0].name, ())
-                    for run in self.runs
-                    if firsts[runs[0].name] is runs[0]
-                ],
-            )
-            for runs in runs_of
-        ]
+    def _across(
+        self,
+        items: Callable[[Results], Iterable[T]],
+        key: Callable[[T], Hashable],
+        outcome: Callable[[T], str],
+    ) -> list[Seeds[T]]:
+        together = {key(item): item for item in items(self.pooled)}
+        found = grouped((item for run in self.runs for item in items(run)), key)
+        return [Seeds(runs, together.get(key(runs[0]), runs[0]), outcome) for runs in found]
 
-    @property
-    def comparisons(self) -> list[Ordered]:
-        pairs = (pair for run in self.runs for pair in run.comparisons)
-        keys = "first", "second", "metric"
-        key = attrgetter(*keys)
-        together = {key(pair): pair for pair in self.pooled.comparisons}
-        return [
-            Ordered(runs, together.get(key(runs[0]), runs[0])) for runs in grouped(pairs, *keys)
-        ]
+    @cached_property
+    def checks(self) -> list[Seeds[RateResult]]:
+        return self._across(
+            lambda run: run.checks, lambda c: (c.name, c.metric), lambda c: c.verdict
+        )
+
+    @cached_property
+    def comparisons(self) -> list[Seeds[Comparison]]:
+        return self._across(
+            lambda run: run.comparisons, lambda p: (p.first, p.second, p.metric), _found
+        )
+
+    def conditions(self, name: str) -> list[Seeds[Condition]]:
+        """Those of one experiment."""
+        return self._across(
+            lambda run: run.conditions.get(name, ()), lambda c: c.label, lambda c: c.status
+        )
 
     @property
     def surprises(self) -> set[str]:
         """The agreed outcomes of whatever did not come out as expected under some seed."""
-        verdicts = {check.verdict for check in self.checks if check.surprise}
-        odd = (pair for pair in self.comparisons if not all(run.as_expected for run in pair.runs))
-        return verdicts | {pair.outcome for pair in odd}
+        checks = (c.outcome for c in self.checks if not all(run.as_expected for run in c.runs))
+        pairs = (p.outcome for p in self.comparisons if not all(run.as_expected for run in p.runs))
+        return {*checks, *pairs}
 
 
-def merged_reproduction(runs: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
-    """The first seed's numbers for Section 4.3. Each cell gains the `others`' errors and a `verdict`."""
-    if not runs:
-        return None
-    cells = [
-        {
-            **seeds[0],
-            "others": [cell["error"]["mean"] for cell in seeds[1:]],
-            "verdict": agreed("disagrees" if cell["disagrees"] else "agrees" for cell in seeds),
-        }
-        for seeds in zip(*(run["cells"] for run in runs), strict=True)
-    ]
-    return {**runs[0], "cells": cells, "seeds": [run["seed"] for run in runs]}
+def _found(pair: Comparison) -> str:
+    return pair.found if pair.expect else f"{pair.outcome} / {pair.errors}"

@@ -2,10 +2,10 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import wraps
 from textwrap import shorten
-from typing import Any, ParamSpec
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 import matplotlib as mpl
 import numpy as np
@@ -13,31 +13,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from ratecheck.core.records import Band, Fit
+from ratecheck.core.records import Band
 from ratecheck.report import plots
 from ratecheck.report.scales import log_scale
 from ratecheck.verdict.axis import Axis
 from ratecheck.verdict.masses import Tails
-from ratecheck.verdict.result import Judgement
+
+if TYPE_CHECKING:
+    from ratecheck.conditions.evidence import Condition
+    from ratecheck.results.result import RateResult
 
 BLUE, ORANGE, GREY, RED = "#0b61a4", "#d9730d", "#7d8794", "#b3261e"
+OTHERS = ("#6b4fa0", "#3d4754", "#b5179e", "#8a6d00", "#00838f")
 STYLE: Any = {
     "font.size": 9,
     "lines.markersize": 5,
-    "axes.prop_cycle": cycler(
-        color=[
-            BLUE,
-            ORANGE,
-            "#1b7f4b",
-            RED,
-            "#6b4fa0",
-            "#3d4754",
-            "#b5179e",
-            "#8a6d00",
-            "#00838f",
-            GREY,
-        ]
-    ),
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, "#1b7f4b", RED, *OTHERS, GREY]),
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -93,7 +84,7 @@ def panels(count: int, width: float = 7.6, height: float = 2.9) -> tuple[Figure,
 
 
 @styled
-def rate_figure(check: Judgement) -> Figure:
+def rate_figure(check: "RateResult") -> Figure:
     """Distance against n on log scales: the replicates, the fitted line and the claimed rate."""
     figure, (axes,) = panels(1, 4.4, 3.2)
     plots.plot_replicates(axes, check)
@@ -118,7 +109,7 @@ def tail_figure(tails: Tails, axis: Axis) -> Figure:
 
 
 @styled
-def study_figure(plot: Callable[..., Axes], *arguments: Any) -> Figure:
+def study_figure(plot: Callable[..., Axes], *arguments: object) -> Figure:
     """One of `plots`, about several checks or summaries."""
     figure, (axes,) = panels(1, 5.2, 3.8)
     plot(axes, *arguments)
@@ -126,12 +117,11 @@ def study_figure(plot: Callable[..., Axes], *arguments: Any) -> Figure:
 
 
 @styled
-def band_figure(fits: Sequence[Fit]) -> Figure:
-    """The posterior over the truth, in each of these fits."""
-    figure, row = panels(len(fits))
-    bands = [(fit.n, fit.band) for fit in fits if fit.band]
-    top = 1.2 * max(max(np.quantile(band.high, 0.995), band.truth.max()) for _, band in bands)
-    for axes, (n, band) in zip(row, bands, strict=True):
+def band_figure(bands: Mapping[float, Band]) -> Figure:
+    """The posterior over the truth, at each of these sizes."""
+    figure, row = panels(len(bands))
+    top = 1.2 * max(max(np.quantile(band.high, 0.995), band.truth.max()) for band in bands.values())
+    for axes, (n, band) in zip(row, bands.items(), strict=True):
         draw_band(axes, band)
         axes.set(title=f"n = {n:,}", xlabel="t", ylabel="f(t)", ylim=(0, top))
     row[-1].legend(
@@ -146,7 +136,7 @@ def band_figure(fits: Sequence[Fit]) -> Figure:
 
 
 @styled
-def condition_figure(condition: Any) -> Figure:
+def condition_figure(condition: "Condition") -> Figure:
     """The quantity that decides a condition."""
     figure, (axes,) = panels(1, 3.6, 2.3)
     x, y = np.array(condition.x), np.array(condition.y)

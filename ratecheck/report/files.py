@@ -1,176 +1,94 @@
-"""A report's files. A figure is drawn only if what it shows has changed."""
+"""A report's files: its tables, its figures and its page."""
 
-import hashlib
 import json
 import re
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from functools import cache
-from importlib.metadata import version
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
+from joblib import Parallel, delayed
+from matplotlib.figure import Figure
 
 from ratecheck.core.folders import STUDY_FILES, Output
-from ratecheck.execution.workers import Processes, job_count
-from ratecheck.report import sheets
-from ratecheck.report.findings import Findings
-from ratecheck.report.page import Section, render
-from ratecheck.report.replicates_csv import replicates_csv
-from ratecheck.verdict.result import Judgement, plain
+from ratecheck.execution.workers import job_count
+from ratecheck.report import exports, figures, plots, sheets
+from ratecheck.report.page import render
+
+if TYPE_CHECKING:
+    from ratecheck.results.result import RateResult
+    from ratecheck.results.results import Results
 
 MOST_DRAWN = 24  # checks with figures of their own; in a larger study, only surprises have them
 MOST_OVERLAID = 12
 MOST_OUTCOMES = 8
-FEWEST_TO_SHARE = 8  # figures, for worker processes to be worth starting
+FIGURES_A_PROCESS = 12  # for it to be worth starting
+
+Drawings = Iterator[tuple[str, Callable[[], Figure]]]
 
 
-class Drawing(NamedTuple):
-    """A figure to make: the name of its function in `figures` or `plots`, and that one's arguments."""
-
-    function: str
-    arguments: tuple[Any, ...]
-    shows: Any  # all that decides how it looks
-
-    @property
-    def key(self) -> str:
-        shown = json.dumps(plain(self.shows), default=str)
-        return hashlib.sha256(f"{_drawing_code()} {self.function} {shown}".encode()).hexdigest()[
-            :20
-        ]
-
-
-def write_report(findings: Findings, folder: Path, job: str, jobs: int = 1) -> Path:
+def write_report(results: "Results", folder: Path, job: str, jobs: int = 1) -> Path:
     """Write the tables, the figures and the page. Returns the page's path."""
-    output, summary = Output(folder, job), findings.to_dict()
+    output, checks, summary = Output(folder, job), results.checks, results.to_dict()
     output.require_free(["report.html"])  # before the wait for the figures
-    stems = _unique([slug(" ".join(dict.fromkeys((c.name, c.metric)))) for c in findings.checks])
-    drawn = sorted(range(len(stems)), key=lambda k: findings.checks[k].as_expected)
+    stems = _unique([slug(" ".join(dict.fromkeys((c.name, c.metric)))) for c in checks])
+    drawn = list(zip(stems, checks, strict=True))
     if len(drawn) > MOST_DRAWN:
-        drawn = [k for k in drawn if not findings.checks[k].as_expected][: MOST_DRAWN // 2]
-    drawings = dict(_overviews(findings, summary))
-    for k in drawn:
-        drawings |= {
-            f"{stems[k]}-{kind}": each
-            for kind, each in _of_check(findings.checks[k], summary["checks"][k])
-        }
-    conditions = _unique([slug(name) for name in findings.conditions])
-    for stem, found in zip(conditions[:MOST_DRAWN], findings.conditions.values(), strict=False):
+        drawn = [(stem, check) for stem, check in drawn if not check.as_expected][: MOST_DRAWN // 2]
+    drawings = dict(overviews(results))
+    drawings |= {f"{stem}-{kind}": draw for stem, c in drawn for kind, draw in of_check(c)}
+    conditions = _unique([slug(name) for name in results.conditions])
+    for stem, found in zip(conditions[:MOST_DRAWN], results.conditions.values(), strict=False):
         for number, each in enumerate(found, 1):
             if each.x:
-                drawings[f"{stem}-condition-{number}"] = Drawing(
-                    "condition_figure", (each,), each.model_dump()
-                )
+                drawings[f"{stem}-condition-{number}"] = partial(figures.condition_figure, each)
 
-    files, inputs = figure_files(output, drawings, jobs)
+    count = max(min(job_count(jobs), len(drawings) // FIGURES_A_PROCESS), 1)
+    made = Parallel(count)(delayed(_files)(stem, draw) for stem, draw in drawings.items())
+    files = {name: content for each in made for name, content in each.items()}
     images = {stem: files[f"figures/{stem}.png"] for stem in drawings}
-    tables = sheets.paper_sheets(findings)
-    page = render(
-        "report.html",
-        findings=findings,
-        sections=list(map(Section, stems, findings.checks)),
-        images=images,
-        condition_stems=conditions,
-    )
+    tables = sheets.all_sheets(results, tails=False, most_sizes=4)
     texts = (
         json.dumps(summary, indent=1, ensure_ascii=False, allow_nan=False) + "\n",
-        replicates_csv(findings),
+        exports.replicates_csv(results),
         render("table.md", tables=tables),
         render("table.tex", tables=tables),
-        page,
+        render(
+            "report.html", results=results, anchors=stems, images=images, condition_stems=conditions
+        ),
     )
-    files |= {
-        name: text.encode(errors="backslashreplace")
-        for name, text in zip(STUDY_FILES, texts, strict=True)
-    }
-    output.write(files, inputs)
+    encoded = (text.encode(errors="backslashreplace") for text in texts)
+    output.write(files | dict(zip(STUDY_FILES, encoded, strict=True)))
     return folder / "report.html"
 
 
-def _overviews(findings: Findings, summary: dict[str, Any]) -> Iterator[tuple[str, Drawing]]:
-    checks, shows = findings.checks, summary["checks"]
-    varying = [name for name, values in findings.parameters.items() if len(values) > 1]
+def _files(stem: str, draw: Callable[[], Figure]) -> dict[str, bytes]:
+    return figures.figure_files(draw(), f"figures/{stem}")
+
+
+def overviews(results: "Results") -> Drawings:
+    checks, drawing = results.checks, partial(partial, figures.study_figure)
+    varying = [name for name, values in results.parameters.items() if len(values) > 1]
     for stem, name in zip(_unique(list(map(slug, varying[:3]))), varying, strict=False):
         if any(name in check.parameters for check in checks):
-            yield f"exponents-{stem}", Drawing("plot_exponents", (checks, name), [name, shows])
-    if (
-        1 < len(checks) <= MOST_OVERLAID
-        and len({check.axis.name for check in checks}) == 1
-        and all(len(c.curve) for c in checks)
-    ):
-        yield "all-rates", Drawing("plot_rates", (checks,), shows)
-    outcomes = list(findings.outcomes.items())[:MOST_OUTCOMES]
-    for stem, (_, found) in zip(
-        _unique([slug(name) for name, _ in outcomes]), outcomes, strict=True
-    ):
-        gridded = [name for name in varying if all(name in each.parameters for each in found)]
+            yield f"exponents-{stem}", drawing(plots.plot_exponents, checks, name)
+    alike = len({check.axis.name for check in checks}) == 1 and all(len(c.curve) for c in checks)
+    if alike and 1 < len(checks) <= MOST_OVERLAID:
+        yield "all-rates", drawing(plots.plot_rates, checks)
+    stems = _unique(list(map(slug, results.outcomes)))[:MOST_OUTCOMES]
+    for stem, found in zip(stems, results.outcomes.values(), strict=False):
+        gridded = [name for name in varying if all(name in each.point.parameters for each in found)]
         against = gridded[-1] if gridded and len(found) > MOST_OVERLAID // 2 else None
-        yield (
-            f"outcome-{stem}",
-            Drawing("plot_outcome", (found, against), [vars(each) for each in found]),
-        )
+        yield f"outcome-{stem}", drawing(plots.plot_outcome, found, against)
 
 
-def _of_check(check: Judgement, shows: dict[str, Any]) -> Iterator[tuple[str, Drawing]]:
+def of_check(check: "RateResult") -> Drawings:
     if check.tails and check.has_tail:
-        yield (
-            "tails",
-            Drawing("tail_figure", (check.tails, check.axis), [shows["tail_mass"], check.axis]),
-        )
+        yield "tails", partial(figures.tail_figure, check.tails, check.axis)
     if len(check.curve):
-        yield (
-            "rate",
-            Drawing("rate_figure", (check,), [shows, zlib.crc32(check.evidence.centre.tobytes())]),
-        )
-    if banded := [fit for fit in check.fits if fit.band]:
-        ends = [banded[0], banded[-1]][: len(banded)]
-        bands = [
-            (fit.n, zlib.crc32(np.array(list(vars(fit.band).values())).tobytes())) for fit in ends
-        ]
-        yield "bands", Drawing("band_figure", (ends,), bands)
-
-
-def figure_files(
-    output: Output, drawings: dict[str, Drawing], jobs: int
-) -> tuple[dict[str, bytes], dict[str, str]]:
-    """Each figure as PDF and PNG, and the key of what each file shows."""
-    inputs = {
-        f"figures/{stem}.{ending}": each.key
-        for stem, each in drawings.items()
-        for ending in ("pdf", "png")
-    }
-    files = {name: content for name, key in inputs.items() if (content := output.kept(name, key))}
-    new = [
-        (f"figures/{stem}", *each[:2])
-        for stem, each in drawings.items()
-        if not {f"figures/{stem}.pdf", f"figures/{stem}.png"} <= files.keys()
-    ]
-    if (count := min(job_count(jobs), len(new) * 2 // FEWEST_TO_SHARE)) > 1:
-        with closing(Processes(count)) as workers:
-            made = workers.map(_draw, new)
-    else:
-        made = [_draw(*each) for each in new]
-    return files | {name: content for each in made for name, content in each.items()}, inputs
-
-
-def _draw(stem: str, function: str, arguments: tuple[Any, ...]) -> dict[str, bytes]:
-    from ratecheck.report import figures, plots  # Matplotlib is slow to import
-
-    if hasattr(plots, function):
-        return figures.figure_files(
-            figures.study_figure(getattr(plots, function), *arguments), stem
-        )
-    return figures.figure_files(getattr(figures, function)(*arguments), stem)
-
-
-@cache
-def _drawing_code() -> str:
-    sources = (
-        Path(__file__).with_name(f"{name}.py") for name in ("figures", "plots", "scales", "wording")
-    )
-    return f"{version('matplotlib')} {zlib.crc32(b''.join(map(Path.read_bytes, sources)))}"
+        yield "rate", partial(figures.rate_figure, check)
+    if bands := check.evidence.bands:
+        yield "bands", partial(figures.band_figure, {n: bands[n] for n in (min(bands), max(bands))})
 
 
 def slug(text: str) -> str:

@@ -17,10 +17,10 @@ from ratecheck.core.diagnostics import worst
 from ratecheck.core.folders import Output
 from ratecheck.core.records import Band
 from ratecheck.models.posterior import Posterior
+from ratecheck.report.exports import plain
 from ratecheck.report.figures import GREY, draw_band, figure_files, panels, styled
 from ratecheck.report.grids import Picture
 from ratecheck.report.page import render
-from ratecheck.verdict.result import plain
 
 MOST_EXPORTED = 1000  # draws a chain
 SHARES = (0.05, 0.5, 0.95)

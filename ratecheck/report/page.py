@@ -2,39 +2,23 @@
 
 import re
 from base64 import b64encode
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
 from ratecheck.core import text
-from ratecheck.core.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics, worst
+from ratecheck.core.diagnostics import MAX_RHAT, MIN_ESS
 from ratecheck.metrics import metric_label
 from ratecheck.rates import Rate, typeset
-from ratecheck.report import sheets, wording
-from ratecheck.verdict.result import Judgement
+from ratecheck.report import notes, phrases, sheets, wording
+
+if TYPE_CHECKING:
+    from ratecheck.results.result import RateResult
 
 
-@dataclass(frozen=True)
-class Section:
-    """One check on the page."""
-
-    anchor: str
-    check: Judgement
-
-    @property
-    def diagnostics(self) -> dict[float, Diagnostics]:
-        """The worst R-hat and ESS at each size that has chains."""
-        by_size: dict[float, list[Diagnostics]] = {}
-        for fit in self.check.fits:
-            if (found := fit.outcomes.get(self.check.metric)) and found.diagnostics:
-                by_size.setdefault(fit.n, []).append(found.diagnostics)
-        return {n: worst(each) for n, each in by_size.items()}
-
-
-def render_result(result: Judgement) -> str:
+def render_result(result: "RateResult") -> str:
     """A result as a notebook shows it."""
     from ratecheck.report.figures import encoded, rate_figure
 
@@ -42,9 +26,9 @@ def render_result(result: Judgement) -> str:
     return render("result.html", image=image, text=repr(result))
 
 
-def render(template: str, **values: Any) -> str:
-    """Fill a template. In an HTML one, users' text is escaped."""
-    return _templates().get_template(template).render(values)
+def render(template: str, package: str = "ratecheck.report", /, **values: object) -> str:
+    """Fill a template of this package's. In an HTML one, users' text is escaped."""
+    return _templates(package).get_template(template).render(values)
 
 
 def _minus(words: str) -> str:
@@ -67,14 +51,14 @@ def _latex(cell: sheets.Cell) -> str:
     return "{" + (_minus(words).replace("−", "$-$") if cell.kind == "number" else words) + "}"
 
 
-def _markdown(words: Any) -> str:
+def _markdown(words: object) -> str:
     return re.sub(r"([\\`*_|<>\[\]$&~])", r"\\\1", " ".join(str(words).split()))
 
 
 @cache
-def _templates() -> Environment:
+def _templates(package: str) -> Environment:
     templates = Environment(
-        loader=PackageLoader("ratecheck.report"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("ratecheck.report")]),
         autoescape=select_autoescape(),
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -96,6 +80,8 @@ def _templates() -> Environment:
     }
     templates.globals |= {
         "wording": wording,
+        "remarks": notes.remarks,
+        "against": phrases.against,
         "sheets": sheets,
         "max_rhat": MAX_RHAT,
         "min_ess": MIN_ESS,

@@ -1,27 +1,35 @@
 """Plots on any Axes, in the style in force. Markers tell series apart, so that grey does too."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
+from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import UNNAMED
 from ratecheck.core.text import interval_text, number, size_text, value_text
 from ratecheck.metrics import METRICS, metric_label
+from ratecheck.report.phrases import against
 from ratecheck.report.scales import either, inches, label, log_scale, symbol, text
 from ratecheck.report.wording import distinctions, short_name
 from ratecheck.verdict.axis import Axis
 from ratecheck.verdict.masses import Tails
-from ratecheck.verdict.result import Judgement
 from ratecheck.verdict.summaries import Summary
+
+if TYPE_CHECKING:
+    from ratecheck.results.result import RateResult
+
+Item = TypeVar("Item", "RateResult", Summary)
 
 MARKERS = "os^Dv<>PX*"
 MOST_POINTS = 3000
@@ -30,7 +38,7 @@ HUGE = 1e100  # a log axis overflows well before a number does
 _SERIES = "ratecheck series"
 
 
-def axes_for(given: Any) -> Axes:
+def axes_for(given: Axes | None) -> Axes:
     if given is None:
         from matplotlib import pyplot
 
@@ -41,7 +49,7 @@ def axes_for(given: Any) -> Axes:
 
 
 def _series(
-    axes: Axes, x: Any, y: Any, limits: Any, name: str, count: int, line: str = "none"
+    axes: Axes, x: ArrayLike, y: ArrayLike, limits: Any, name: str, count: int, line: str = "none"
 ) -> Any:
     """Points with their limits, in the next colour and marker. Returns the colour."""
     place = sum(each.get_gid() == _SERIES for each in axes.lines)
@@ -61,7 +69,9 @@ def _series(
     return points.get_color()
 
 
-def _guide(axes: Axes, x: Any, y: Any, colour: Any, style: str, meaning: str = "") -> None:
+def _guide(
+    axes: Axes, x: ArrayLike, y: ArrayLike, colour: Any, style: str, meaning: str = ""
+) -> None:
     """A line beside a series. The legend explains each style once."""
     width = 0.7 * mpl.rcParams["lines.linewidth"]
     axes.plot(x, y, linestyle=style, marker="", color=colour, linewidth=width)
@@ -109,7 +119,7 @@ def _legend(axes: Axes) -> None:
     )  # fmt: skip
 
 
-def _names(items: Sequence[Any], without: str | None = None) -> list[str]:
+def _names(items: Sequence[Item], without: str | None = None) -> list[str]:
     return [
         ", ".join(f"{symbol(key)} = {text(value)}" if key else text(value) for key, value in parts)
         for parts in distinctions(items, without)
@@ -125,12 +135,12 @@ def _finish(axes: Axes, x: str, y: str, logs: str = "") -> Axes:
     return axes
 
 
-def _exp(logs: Any) -> Floats:
+def _exp(logs: Floats) -> Floats:
     return np.exp(np.clip(logs, -np.log(HUGE), np.log(HUGE)))
 
 
 def plot_rates(
-    axes: Axes, checks: Sequence[Judgement], labels: Sequence[str] | None = None
+    axes: Axes, checks: Sequence[RateResult], labels: Sequence[str] | None = None
 ) -> Axes:
     """Each size's geometric mean with its 95% limits, the fitted line, and the claim's shape."""
     if not checks:
@@ -165,7 +175,7 @@ def plot_rates(
     return _finish(axes, symbol(checks[0].axis.name), what, "xy")
 
 
-def plot_replicates(axes: Axes, check: Judgement) -> None:
+def plot_replicates(axes: Axes, check: RateResult) -> None:
     rows = check.evidence
     for which, style in (
         (rows.usable & ~rows.unconverged, {}),
@@ -179,7 +189,7 @@ def plot_replicates(axes: Axes, check: Judgement) -> None:
             dots: Any = {"marker": "o", "color": "0.55", "alpha": 0.4, "mew": 0} | style
             axes.plot(
                 rows.n[shown],
-                _exp(np.log(rows.centre[shown])),
+                _exp(rows.logs[shown]),
                 linestyle="none",
                 markersize=3,
                 **dots,
@@ -211,12 +221,14 @@ def plot_tail_mass(axes: Axes, tails: Tails, axis: Axis) -> Axes:
     return axes
 
 
-def _along(items: Sequence[Any], parameter: str, axes: Axes) -> list[tuple[str, Floats, list[Any]]]:
+def _along(
+    items: Sequence[Item], parameter: str, axes: Axes
+) -> list[tuple[str, Floats, list[Item]]]:
     """A series for each combination of all else: its name, its places on the axis, and its items."""
-    items = [item for item in items if parameter in item.parameters]
+    items = [item for item in items if parameter in item.point.parameters]
     if not items:
         raise InputError(f"no check has the parameter {parameter!r}")
-    values = [item.parameters[parameter] for item in items]
+    values = [item.point.parameters[parameter] for item in items]
     if all(
         isinstance(value, Real) and not isinstance(value, bool) and np.isfinite(float(value))
         for value in values
@@ -241,7 +253,7 @@ def _wide(series: Sequence[tuple[str, Floats, Any]]) -> str:
     return "x" if places.min() > 0 and places.max() > 30 * places.min() else ""
 
 
-def plot_exponents(axes: Axes, checks: Sequence[Judgement], parameter: str) -> Axes:
+def plot_exponents(axes: Axes, checks: Sequence[RateResult], parameter: str) -> Axes:
     series = _along(checks, parameter, axes)
     for name, x, each in series:
         limits = np.array([check.interval for check in each]).T
@@ -255,16 +267,16 @@ def plot_exponents(axes: Axes, checks: Sequence[Judgement], parameter: str) -> A
                 check.predicted if check.pure_power is None else check.pure_power for check in each
             ]
             _guide(axes, x, powers, colour, ":", "its pure power")
-    against = {check.axis.against for check in checks} - {"log n"}
+    scales = {against(check.axis) for check in checks} - {"log n"}
     return _finish(
         axes,
         symbol(parameter),
-        f"slope against {text(against.pop())}" if against else "exponent",
+        f"slope against {text(scales.pop())}" if scales else "exponent",
         _wide(series),
     )
 
 
-def _claimed_curve(x: Floats, checks: Sequence[Judgement], parameter: str) -> tuple[Floats, Any]:
+def _claimed_curve(x: Floats, checks: Sequence[RateResult], parameter: str) -> tuple[Floats, Any]:
     """The predicted slope between the grid's values too, where one formula gives them all."""
     rate, curve, name = checks[0].rate, checks[0].curve, short_name(parameter)
     one_formula = len({check.rate and check.rate.text for check in checks}) == 1
@@ -283,14 +295,14 @@ def _claimed_curve(x: Floats, checks: Sequence[Judgement], parameter: str) -> tu
 
 
 def plot_outcome(axes: Axes, summaries: Sequence[Summary], parameter: str | None = None) -> Axes:
-    first, what = summaries[0], text(summaries[0].outcome)
+    first, what = summaries[0], text(summaries[0].metric)
     if parameter:
         series, last = _along(summaries, parameter, axes), 0 if first.sizes[-1] <= 1 else -1
         for name, x, found in series:
             mean, low, high = np.array([(s.mean[last], s.low[last], s.high[last]) for s in found]).T
             _series(axes, x, mean, (low, high), name, len(series), "-")
         if len({each.sizes[last] for each in summaries}) == 1:
-            what += f" at {symbol(first.variable)} = {size_text(first.sizes[last])}"
+            what += f" at {symbol(first.point.variable)} = {size_text(first.sizes[last])}"
     else:
         for name, each in zip(_names(summaries), summaries, strict=True):
             shown = np.clip([each.mean, each.low, each.high], -HUGE, HUGE)
@@ -298,7 +310,9 @@ def plot_outcome(axes: Axes, summaries: Sequence[Summary], parameter: str | None
     shares = all(each.share for each in summaries)
     if shares:
         axes.update_datalim([(1, 0), (1, 1)], updatex=False)
-    _finish(axes, symbol(parameter or first.variable), what, _wide(series) if parameter else "x")
+    _finish(
+        axes, symbol(parameter or first.point.variable), what, _wide(series) if parameter else "x"
+    )
     if shares:
         axes.set_yticks([0, 0.25, 0.5, 0.75, 1])
     return axes

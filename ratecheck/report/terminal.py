@@ -1,7 +1,10 @@
 """What the commands print."""
 
+from __future__ import annotations
+
 import io
 import sys
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Table
@@ -9,8 +12,11 @@ from rich.text import Text
 
 from ratecheck.core.text import percent
 from ratecheck.report import sheets, wording
-from ratecheck.report.findings import Findings
-from ratecheck.verdict.result import Judgement
+from ratecheck.report.notes import remarks
+
+if TYPE_CHECKING:
+    from ratecheck.results.result import RateResult
+    from ratecheck.results.results import Results
 
 STYLES = {"holds": "green", "violated": "red", "inconclusive": "yellow"}
 MOST_EXPLAINED = 20
@@ -32,34 +38,28 @@ def console(*, stderr: bool = False, file: io.StringIO | None = None) -> Console
     )  # fmt: skip
 
 
-def findings_text(findings: Findings) -> str:
-    print_findings(findings, console(file=(text := io.StringIO())))
+def results_text(results: Results) -> str:
+    print_results(results, console(file=(text := io.StringIO())))
     return "\n".join(line.rstrip() for line in text.getvalue().strip().splitlines())
 
 
-def print_findings(findings: Findings, out: Console, *, all_notes: bool = False) -> None:
-    out.print(f"\n{findings.title}\n", style="bold")
-    tables = (
-        sheets.verdict_sheet(findings),
-        *sheets.two_way_sheets(findings),
-        sheets.comparison_sheet(findings),
-        *sheets.outcome_sheets(findings, 3),
-    )
-    for sheet in filter(None, tables):
+def print_results(results: Results, out: Console, *, all_notes: bool = False) -> None:
+    out.print(f"\n{results.title}\n", style="bold")
+    for sheet in sheets.all_sheets(results, tails=True, most_sizes=3):
         _print_sheet(sheet, out)
 
-    def noteworthy(check: Judgement) -> bool:
+    def noteworthy(check: RateResult) -> bool:
         odd = not check.as_expected or check.evidence.troubled.any() or check.constant
-        return bool(odd or (all_notes and check.notes) or len(findings.checks) == 1)
+        return bool(odd or (all_notes and check.notes) or len(results.checks) == 1)
 
-    explained = sorted(filter(noteworthy, findings.checks), key=lambda check: check.as_expected)
+    explained = sorted(filter(noteworthy, results.checks), key=lambda check: check.as_expected)
     for check in explained[:MOST_EXPLAINED]:
         out.print(f"{wording.check_name(check)}: {check.reason}")
-        for remark in check.remarks():
+        for remark in remarks(check):
             out.print(f"  {remark}")
     if explained[MOST_EXPLAINED:]:
         out.print(f"The report explains {len(explained) - MOST_EXPLAINED:,} more.")
-    if held := [check for check in findings.checks if check.resolution and check not in explained]:
+    if held := [check for check in results.checks if check.resolution and check not in explained]:
         shares = [c.resolution.data_sets for c in held if c.resolution and c.has_tail]
         unseen = (
             f", and up to {percent(max(shares))} of the data sets could stay far out unseen"
@@ -68,10 +68,10 @@ def print_findings(findings: Findings, out: Console, *, all_notes: bool = False)
         )
         slack = max(check.tolerance for check in held)
         out.print(f"Where a rate holds, a slope slower by {slack:g} could have passed{unseen}.")
-    for name, conditions in findings.conditions.items():
+    for name, conditions in results.conditions.items():
         for each in conditions:
             out.print(f"{name}, {each.label}: {each.status}. {each.reason}")
-    out.print(wording.overall(findings))
+    out.print(wording.overall(results))
 
 
 def _print_sheet(sheet: sheets.Sheet, out: Console) -> None:
@@ -92,14 +92,8 @@ def _print_sheet(sheet: sheets.Sheet, out: Console) -> None:
         columns = [column for column in columns if column not in same]
     parts = [columns]
     if sum(map(width, columns)) > out.width and len(columns) > 4:
-        labels = next(
-            (
-                k
-                for k, c in enumerate(columns)
-                if c[0].kind == "number" or c[0].text == "claimed rate"
-            ),
-            1,
-        )
+        measured = [c[0].kind == "number" or any(cell.formula for cell in c[1:]) for c in columns]
+        labels = measured.index(True) if any(measured) else 1
         cut = max(labels + 1, len(columns) - 2)
         parts = [columns[:cut], columns[:labels] + columns[cut:]]
     for line in lines:

@@ -1,16 +1,30 @@
 """Results in plain words, for the terminal and the page alike."""
 
+from __future__ import annotations
+
+import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ratecheck.core.records import UNNAMED
-from ratecheck.core.text import interval_text, number, value_text
+from ratecheck.core.text import estimate_text, interval_text, number, percent, size_text, value_text
 from ratecheck.metrics import metric_label
-from ratecheck.report.findings import Findings
-from ratecheck.verdict.comparison import UNCLEAR, Comparison
-from ratecheck.verdict.result import Judgement
+from ratecheck.report.notes import remarks
+from ratecheck.report.phrases import against
+from ratecheck.verdict.axis import Axis
+from ratecheck.verdict.masses import Tails
+from ratecheck.verdict.summaries import Summary
 
+if TYPE_CHECKING:
+    from ratecheck.results.comparison import Comparison
+    from ratecheck.results.result import RateResult
+    from ratecheck.results.results import Results
+
+UNCLEAR = "no clear difference"
+MOST_ROWS = 40  # of the table in a result's text
 SHARPNESS = {
     "sharp": "The rate is attained.",
     "up to logs": "The rate is attained up to its log factor, which leaves much room at these sizes.",
@@ -19,22 +33,22 @@ SHARPNESS = {
 }
 
 
-def check_name(result: Judgement) -> str:
+def check_name(result: RateResult) -> str:
     plain = result.metric in (UNNAMED, result.name)
     return result.name if plain else f"{result.name}, {metric_label(result.metric)}"
 
 
-def predicted_text(result: Judgement) -> str:
+def predicted_text(result: RateResult) -> str:
     power = "" if result.pure_power is None else f" ({number(result.pure_power)})"
     return number(result.predicted) + power
 
 
-def verdict_text(result: Judgement, *, sharpness: bool = True) -> str:
+def verdict_text(result: RateResult) -> str:
     text: str = result.verdict
-    if sharpness and result.sharpness != "unknown":
+    if result.sharpness != "unknown":
         text = f"holds, {result.sharpness}"
     if result.expect != "holds" and result.verdict != "no claim":
-        text = _beside(text, result.expect, result.as_expected)
+        text += ", as expected" if result.as_expected else f" (expected {result.expect})"
     return (
         f"{text}: {result.decided_by}" if result.verdict in ("violated", "inconclusive") else text
     )
@@ -54,35 +68,93 @@ def comparison_text(pair: Comparison) -> str:
     return f"{text} (expected {pair.expect})"
 
 
-def _beside(text: str, expect: str, as_expected: bool) -> str:
-    return f"{text}, as expected" if as_expected else f"{text} (expected {expect})"
-
-
-def explanation(result: Judgement) -> str:
+def explanation(result: RateResult) -> str:
     return f"{result.reason} {SHARPNESS[result.sharpness]}".strip()
 
 
-def mean_text(mean: float, low: float, high: float, share: bool) -> str:
-    if share:
-        return f"{number(mean, 2)} {interval_text((low, high), 2)}"
-    return f"{mean:.3g}" + (f" [{low:.3g}, {high:.3g}]" if low < high else "")
+def comparison_sentence(pair: Comparison) -> str:
+    slope = "no clear difference in slope" if pair.outcome == UNCLEAR else pair.outcome
+    errors = "errors" if pair.errors == UNCLEAR else f"{pair.errors} errors,"
+    return (
+        f"{slope}, by {estimate_text(pair.difference, pair.interval)}; "
+        f"{errors} {estimate_text(pair.ratio, pair.ratio_interval, 2)} times as large"
+    )
+
+
+def mean_text(summary: Summary, n: float) -> str:
+    for mean, low, high in np.transpose([summary.mean, summary.low, summary.high])[
+        summary.sizes == n
+    ]:
+        if summary.share:
+            return estimate_text(mean, (low, high), 2)
+        return f"{mean:.3g}" + (f" [{low:.3g}, {high:.3g}]" if low < high else "")
+    return ""
+
+
+def mass_text(tails: Tails, j: int, size: int) -> str:
+    mass, error = tails.mass[j, size], tails.error[j, size]
+    if mass == 0:
+        return f"below 1/{round(1 / tails.resolution[size]):,}"
+    return f"{mass:.2g}" + (f" ± {error:.1g}" if error > 0 else "")
+
+
+def brief_mass(result: RateResult) -> str:
+    """The mass outside the headline radius, at the first size and at the last."""
+    if not ((tails := result.tails) and result.has_tail):
+        return ""
+    first, last = tails.mass[tails.multipliers == tails.headline][0, [0, -1]]
+    return f"{percent(first)} → {percent(last)} (J = {tails.headline:g})"
+
+
+def headline(result: RateResult) -> str:
+    if math.isnan(result.slope):
+        return f"{result.verdict}: too few sizes have a usable fit to give a slope"
+    sharp = "" if result.sharpness == "unknown" else f" ({result.sharpness})"
+    scale = "" if result.axis == Axis() else f" against {against(result.axis)}"
+    claimed = f", predicted {number(result.predicted)} for {result.rate}" if result.rate else ""
+    if result.pure_power is not None:
+        claimed += f" (pure power {number(result.pure_power)})"
+    if result.axis.to_zero:
+        claimed += f", as {result.axis.name} tends to 0"
+    return (
+        f"{result.verdict}{sharp}: slope {number(result.slope)}{scale}, "
+        f"{100 * result.level:.3g}% interval {interval_text(result.interval)}{claimed}"
+    )
+
+
+def result_text(result: RateResult) -> str:
+    lines, tails = [headline(result), result.reason, *remarks(result)], result.tails
+    heading = f"{result.axis.name:>14} replicates failed unconverged   distance  local slope"
+    outside = {}
+    if tails and result.has_tail:
+        heading += f"  {tails.of} outside J = {tails.headline:g}"
+        masses = tails.mass[tails.multipliers == tails.headline][0]
+        outside = dict(zip(tails.sizes.tolist(), map(percent, masses), strict=True))
+    lines.append(heading)
+    for row in result.by_size[:: -math.ceil(len(result.sizes) / MOST_ROWS)][::-1]:
+        slope = "" if math.isnan(row.local_slope) else number(row.local_slope)
+        lines.append(
+            f"{size_text(row.n):>14} {row.replicates:>10} {row.failed:>6} {row.unconverged:>11} "
+            f"{row.distance:>10.4g} {slope:>12}  {outside.get(row.n, '')}".rstrip()
+        )
+    return "\n".join(lines)
 
 
 def short_name(parameter: str) -> str:
     return parameter.rpartition(".")[2]
 
 
-def distinctions(items: Sequence[Any], without: str | None = None) -> list[list[tuple[str, str]]]:
+def distinctions(
+    items: Sequence[RateResult | Summary], without: str | None = None
+) -> list[list[tuple[str, str]]]:
     """For each check or summary, the (parameter, value) pairs that tell it from the others.
 
     Its name and its metric come with "" for the parameter.
     """
 
-    def parts(item: Any) -> dict[Any, str]:
-        values = {
-            key: value_text(value) for key, value in item.parameters.items() if key != without
-        }
-        return {0: item.group or item.name, **values, 1: metric_label(getattr(item, "metric", ""))}
+    def parts(item: RateResult | Summary) -> dict[int | str, str]:
+        values = {key: value_text(v) for key, v in item.point.parameters.items() if key != without}
+        return {0: item.point.group, **values, 1: metric_label(item.metric)}  # type: ignore[dict-item]
 
     each = [parts(item) for item in items]
     keys = {key for one in each for key in one}
@@ -93,22 +165,22 @@ def distinctions(items: Sequence[Any], without: str | None = None) -> list[list[
     ]
 
 
-def overall(findings: Findings) -> str:
+def overall(results: Results) -> str:
     """The whole study in a sentence or two."""
-    surprises = sum(not pair.as_expected for pair in findings.comparisons)
+    surprises = sum(not pair.as_expected for pair in results.comparisons)
     compared = f" {surprises} of the comparisons did not come out as expected." if surprises else ""
-    controls = {check.name for check in findings.checks if check.expect != "holds"}
-    claimed = (found for name, found in findings.conditions.items() if name not in controls)
+    controls = {check.name for check in results.checks if check.expect != "holds"}
+    claimed = (found for name, found in results.conditions.items() if name not in controls)
     against = sum(each.status == "contradicted" for found in claimed for each in found)
     conditions = (
         f" {against} of the sufficient conditions {'is' if against == 1 else 'are'} contradicted."
         if against
         else ""
     )
-    return _overall_claims(findings.checks) + compared + conditions
+    return _overall_claims(results.checks) + compared + conditions
 
 
-def _overall_claims(checks: Sequence[Judgement]) -> str:
+def _overall_claims(checks: Sequence[RateResult]) -> str:
     claims = [check for check in checks if check.verdict != "no claim"]
     if not claims:
         return (

@@ -7,12 +7,13 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, Field, model_validator
 
 from ratecheck.core.errors import InputError
+from ratecheck.core.options import DEFAULTS
 from ratecheck.core.records import ModelTrial
 from ratecheck.core.settings import Positive, Settings
 from ratecheck.execution.command import Command
 from ratecheck.study.design import Design
-from ratecheck.study.manifest import Expectation
-from ratecheck.verdict.claim import Criteria
+from ratecheck.study.manifest import Expectation, Options
+from ratecheck.verdict.claim import checked, require_sizes
 
 T = TypeVar("T")
 
@@ -25,10 +26,11 @@ def _listed(value: Any) -> Any:
 Several = Annotated[tuple[T, ...], Field(max_length=100), BeforeValidator(_listed)]
 
 
-class Case(Design, Criteria):
+class Case(Design):
     """A model on one or more truths, or a user's trial, and the claim made for it."""
 
     name: str = ""
+    id: str = ""
     trial: Any = None
     command: Any = None
     depends: Several[Path] = ()
@@ -36,6 +38,7 @@ class Case(Design, Criteria):
     truths: Several[Any] = ()
     metrics: Several[str] | None = None
     rate: Any = None
+    options: Options
     expect: Expectation = "holds"
     worst_over: Annotated[dict[str, Several[Any]], Field(max_length=1)] = {}  # noqa: RUF012
     conditions: Any = False
@@ -43,7 +46,7 @@ class Case(Design, Criteria):
 
     @model_validator(mode="after")
     def _complete(self) -> "Case":
-        self.require_sizes(self.sizes)
+        require_sizes(self.options, self.sizes)
         own = [key for key in ("trial", "command") if getattr(self, key) is not None]
         if len(own) > 1:
             raise InputError("give a trial or a command, not both")
@@ -65,9 +68,17 @@ class Case(Design, Criteria):
                 )
         return self
 
+    @classmethod
+    def of(cls, keys: Mapping[str, Any]) -> "Case":
+        own = {key: value for key, value in keys.items() if key not in DEFAULTS}
+        return cls(**own, options=checked({key: keys.get(key) for key in DEFAULTS}))
+
     @property
-    def criteria(self) -> Criteria:
-        return Criteria(**{key: getattr(self, key) for key in Criteria.model_fields})
+    def variable(self) -> str:
+        return self.options["variable"]
+
+
+KEYS = [*(key for key in Case.model_fields if key != "options"), *DEFAULTS]
 
 
 def merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:

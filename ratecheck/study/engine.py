@@ -8,16 +8,18 @@ import numpy as np
 from ratecheck.core.errors import InputError, TrialFailed, unknown
 from ratecheck.core.records import Fit
 from ratecheck.core.text import size_text
+from ratecheck.core.versions import library_versions
 from ratecheck.execution.jobs import Job, Task
 from ratecheck.execution.runner import run_tasks
 from ratecheck.execution.store import Store
 from ratecheck.execution.workers import Workers
+from ratecheck.report.notes import UNREPEATABLE
 from ratecheck.study import resume
 from ratecheck.study.experiment import Experiment
-from ratecheck.study.judging import judged_metrics, unrepeatable_note
-from ratecheck.study.manifest import EVERY_METRIC, Manifest, library_versions
+from ratecheck.study.judging import judged_metrics
+from ratecheck.study.manifest import EVERY_METRIC, Manifest
 from ratecheck.study.progress import Progress
-from ratecheck.verdict.evidence import negative_distance
+from ratecheck.verdict.evidence import require_distance
 
 FEWEST_FAILURES = 10  # and two at each size, with no success, before an experiment is given up
 
@@ -138,8 +140,7 @@ class Run:
         """Whether the fit has something to judge. A negative distance is refused at once."""
         for experiment in self.sharing[key]:
             for metric in judged_metrics([fit], experiment.metrics):
-                if metric in fit.outcomes and fit.outcomes[metric].draws.min() < 0:
-                    raise negative_distance(metric, fit)
+                require_distance(metric, fit)
         return bool(fit.outcomes.keys() & (self._named(key) or fit.outcomes))
 
     def _cause(self, key: str, fit: Fit) -> str:
@@ -167,10 +168,9 @@ class Run:
                 raise resume.stale(experiment, self.store, fit, again, changed[0])
             if known is None:
                 self.store.set_unrepeatable(key, varying)
-            if not said and (
-                note := unrepeatable_note(varying, judged_metrics([fit], experiment.metrics))
-            ):
-                self.progress.say(f"{experiment.name}: {note}")
+            judged = [name for name in judged_metrics([fit], experiment.metrics) if name in varying]
+            if judged and not said:
+                self.progress.say(f"{experiment.name}: {UNREPEATABLE.format(judged[0])}")
                 said = True
 
     def _check_conditions(self) -> None:

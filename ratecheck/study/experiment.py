@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from ratecheck.core.errors import InputError
-from ratecheck.core.text import parameters_text
 from ratecheck.execution.command import Command
 from ratecheck.execution.files import Files, find_files
 from ratecheck.execution.jobs import Job
@@ -21,13 +20,11 @@ from ratecheck.study.case import Case, with_settings
 from ratecheck.study.envelope import WorstOf
 from ratecheck.study.manifest import EVERY_METRIC, Check
 from ratecheck.study.sources import Sources, name_of
+from ratecheck.verdict.claim import Claim
+from ratecheck.verdict.evidence import Point
 
-STATED = (
-    "beta",
-    "r",
-    "title",
-    "support",
-)  # of a truth: its label or its quantiles show any that changes its data
+# A truth's label or its quantiles show any of these that changes its data.
+STATED = ("beta", "r", "title", "support")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +43,7 @@ class Experiment:
 
     @property
     def name(self) -> str:
-        return (
-            f"{self.group} ({parameters_text(self.parameters)})" if self.parameters else self.group
-        )
+        return Point(self.group, self.parameters).name
 
     @cached_property
     def key(self) -> str:
@@ -64,7 +59,9 @@ class Experiment:
             from ratecheck.metrics import parse_metric
 
             rate = theorem_for(self.job.model, self.truth, parse_metric(metric))
-        return case.claimed(None if word == "none" else rate, case.sizes, self.parameters)
+        return Claim.of(
+            None if word == "none" else rate, case.options, case.sizes, self.parameters
+        ).rate
 
     def checks(self) -> Iterator[Check]:
         for metric in self.metrics:
@@ -77,7 +74,8 @@ class Experiment:
                 experiment=self.key,
                 sizes=self.case.sizes,
                 replicates=self.case.replicates,
-                criteria=self.case.criteria,
+                criteria=self.case.options,
+                id=self.case.id,
                 expect=self.case.expect,
                 **Check.stated(rate),
             )

@@ -6,18 +6,19 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import UNNAMED, Fit
 from ratecheck.execution.store import Store, open_store
-from ratecheck.report.findings import Recorded
+from ratecheck.results.comparison import compare
+from ratecheck.results.result import Origin, RateResult
+from ratecheck.results.results import Results
 from ratecheck.study.manifest import EVERY_METRIC, Check, Manifest, Ranking
-from ratecheck.study.results import RateResult, Results
-from ratecheck.verdict.comparison import compare
 from ratecheck.verdict.evidence import Evidence
-from ratecheck.verdict.judge import judge
-from ratecheck.verdict.summaries import summarise
+
+if TYPE_CHECKING:
+    from ratecheck.conditions.evidence import Condition
 
 Named = TypeVar("Named", Check, RateResult)
 
@@ -53,38 +54,30 @@ def judge_store(
     store: Store, manifest: Manifest, most: int | None = None, level: float = 0.95
 ) -> Results:
     """With `most`, only that many replicates at each size."""
-    results, recorded, stored_fits = list[RateResult](), [], lru_cache(maxsize=1)(store.fits)
+    results, recorded = list[RateResult](), list[Evidence]()
+    stored_fits = lru_cache(maxsize=1)(store.fits)
     subjects = (
         each.get(key) for *_, each in store.experiments() for key in ("trial", "command", "model")
     )
-    identity = sorted(set(map(str, subjects)))
-    for (name, key, sizes, replicates), together in groupby(
+    identity = tuple(sorted(set(map(str, subjects))))
+    for (name, key, sizes, replicates), group in groupby(
         manifest.checks, lambda c: (c.name, c.experiment, c.sizes, c.replicates)
     ):
-        stored = {(fit.n, fit.replicate): fit for fit in stored_fits(key)}
+        checks, stored = list(group), {(fit.n, fit.replicate): fit for fit in stored_fits(key)}
         fits = [stored.get((n, k)) or Fit(n, k) for n in sizes for k in range(most or replicates)]
-        found = []
-        for check in together:
-            for metric in judged_metrics(fits, [check.metric]):
-                result = judge_check(check, fits, metric, level)
-                note = unrepeatable_note(store.unrepeatable(key) or [], [metric])
-                notes = (*result.notes, note) if note else result.notes
-                found.append(replace(result, notes=notes, replay=_replay(manifest, check)))
-        judged = [each.metric for each in found]
-        if check.rate and not judged:
+        judged = {metric: c for c in checks for metric in judged_metrics(fits, [c.metric])}
+        if checks[0].rate and not judged:
             raise InputError(
                 f"{name} has only outcomes that are true or false, so no rate can be judged"
             )
-        labels: dict[str, Any] = {
-            "name": name,
-            "group": check.group or name,
-            "parameters": check.parameters,
-            "variable": check.criteria.variable,
-        }
-        others = dict.fromkeys(each for fit in fits for each in fit.outcomes if each not in judged)
-        summaries = [summarise(fits, outcome, **labels) for outcome in others]
-        recorded.append(Recorded(**labels, fits=fits, summaries=summaries))
-        results += [replace(each, experiment=recorded[-1], identity=identity) for each in found]
+        names = dict.fromkeys(each for fit in fits for each in fit.outcomes if each not in judged)
+        others = tuple(Evidence.of_fits(checks[0].point, each, fits, None) for each in names)
+        recorded += others
+        for metric, check in judged.items():
+            repeats = metric not in (store.unrepeatable(key) or ())
+            origin = Origin(_replay(manifest, check), identity, repeats, check.id)
+            evidence = Evidence.of_fits(check.point, metric, fits, check.criteria)
+            results.append(RateResult(evidence, check.claim(), level, check.expect, others, origin))
     return Results(
         title=manifest.title,
         description=manifest.description,
@@ -95,30 +88,12 @@ def judge_store(
             for pair in pairs(ranking, results)
             if pair[0].metric == pair[1].metric
         ],
-        experiments=recorded,
+        recorded=recorded,
         conditions=_conditions(store, manifest),
         versions=store.versions(),
         folder=store.folder and store.folder.absolute(),
         identity=identity,
         **manifest.model_dump(include={"name", "seed", "source", "overrides"}),
-    )
-
-
-def judge_check(
-    check: Check | RateResult, fits: Sequence[Fit], metric: str, level: float = 0.95
-) -> RateResult:
-    evidence = Evidence.from_fits(fits, metric, check.criteria.quantile)
-    found = judge(
-        evidence,
-        check.claim() if isinstance(check, Check) else check.rate,
-        check.criteria,
-        name=check.name,
-        metric=metric,
-        fits=fits,
-        level=level,
-    )
-    return RateResult.of(
-        found, parameters=check.parameters, group=check.group or check.name, expect=check.expect
     )
 
 
@@ -129,19 +104,10 @@ def judged_metrics(fits: Sequence[Fit], wanted: Iterable[str]) -> list[str]:
     return [name for name, flag in flags.items() if not flag] if flags else [UNNAMED]
 
 
-def unrepeatable_note(varying: Sequence[str], judged: Sequence[str]) -> str:
-    if not (names := [name for name in varying if name in judged]):
-        return ""
-    return (
-        f"The trial does not repeat under its seed: its {names[0]} differs between two runs of one "
-        "replicate. So a replay gives other numbers, and stale fits cannot be told from fresh ones."
-    )
-
-
 def pairs(ranking: Ranking, checks: Sequence[Named]) -> Iterator[tuple[Named, Named]]:
     """A name without parameters stands for each point of its grid, beside the same point of the other."""
     for names in pairwise(ranking.checks):
-        firsts, seconds = ([c for c in checks if name in (c.name, c.group)] for name in names)
+        firsts, seconds = ([c for c in checks if name in (c.name, c.point.group)] for name in names)
         for first in firsts:
             for second in seconds:
                 shared = first.parameters.keys() & second.parameters.keys()
@@ -152,7 +118,7 @@ def pairs(ranking: Ranking, checks: Sequence[Named]) -> Iterator[tuple[Named, Na
                     yield first, second
 
 
-def _conditions(store: Store, manifest: Manifest) -> dict[str, list[Any]]:
+def _conditions(store: Store, manifest: Manifest) -> dict[str, list["Condition"]]:
     if not manifest.conditions:
         return {}
     from ratecheck.conditions.evidence import Condition

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ratecheck.core.errors import InputError
-from ratecheck.study.case import Case
+from ratecheck.study.case import KEYS
 
 MOST_BYTES = 10**6
 
@@ -22,26 +22,26 @@ def read_study(path: Path) -> tuple[dict[str, Any], str]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"not valid TOML: {error}") from None
 
-    for table, ordinary in (
-        ("model", {"name"}),
-        (
-            "grid",
-            Case.model_fields.keys()
-            - {"sizes", "rate", "replicates", "metrics", "trial", "command"},
-        ),
-    ):
-        inside = keys[table].keys() if isinstance(keys.get(table), dict) else set()
-        if stray := (Case.model_fields.keys() | {"title", "description"}) - ordinary & inside:
+    top = {*KEYS, "title", "description"}
+    misplaced = {
+        "model": top - {"name"},
+        "grid": {
+            "sizes",
+            "rate",
+            "replicates",
+            "metrics",
+            "trial",
+            "command",
+            "title",
+            "description",
+        },
+    }
+    for table, names in misplaced.items():
+        if isinstance(keys.get(table), dict) and (stray := names & keys[table].keys()):
             raise InputError(f"{min(stray)} is under [{table}]; move it above the first [table]")
     cases = keys.get("cases", [{}])
-    if (
-        "rate" not in keys
-        and isinstance(cases, list)
-        and not all(isinstance(c, dict) and "rate" in c for c in cases)
-    ):
-        misspelt = (
-            keys.keys() - Case.model_fields.keys() - {"title", "description", "cases", "compare"}
-        )
-        if not misspelt:  # which has a better message
-            raise InputError('rate is missing; to claim none, write rate = "none"')
+    each = not isinstance(cases, list) or all(isinstance(c, dict) and "rate" in c for c in cases)
+    misspelt = keys.keys() - top - {"cases", "compare"}  # which has a better message
+    if not ("rate" in keys or each or misspelt):
+        raise InputError('rate is missing; to claim none, write rate = "none"')
     return {"title": path.stem} | keys, text

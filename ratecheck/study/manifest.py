@@ -4,23 +4,24 @@ The manifest is stored beside the fits. Verdicts and reports need nothing else: 
 nor the code of the models.
 """
 
-import platform
 from dataclasses import replace
-from functools import cache
-from importlib.metadata import version
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PlainValidator
 
-from ratecheck import __version__
+from ratecheck.core.options import ClaimOptions
 from ratecheck.core.settings import AnyCase, Settings
 from ratecheck.rates import Rate
 from ratecheck.rates.rate import tabulated_rate
-from ratecheck.verdict.claim import Criteria
+from ratecheck.verdict.claim import Claim, checked
+from ratecheck.verdict.evidence import Point
 
+if TYPE_CHECKING:
+    Options = ClaimOptions
+else:  # before Python 3.12, pydantic takes no TypedDict of the standard library's
+    Options = Annotated[dict, PlainValidator(checked)]
 Expectation = Annotated[Literal["holds", "violated", "inconclusive"], AnyCase]
 EVERY_METRIC = "*"  # stands for all of a trial's outcomes that are not true or false
-LIBRARIES = ("numpy", "scipy", "numba")
 
 
 class Check(Settings):
@@ -39,8 +40,9 @@ class Check(Settings):
     source: str = ""  # the theorem that the rate is from
     unmet: tuple[str, ...] = ()  # those of its assumptions that this case does not meet
     caveat: str = ""
-    criteria: Criteria
+    criteria: Options
     expect: Expectation
+    id: str = ""  # its case's
 
     @staticmethod
     def stated(rate: Rate | None) -> dict[str, Any]:
@@ -50,16 +52,18 @@ class Check(Settings):
         kept = {key: getattr(rate, key) for key in ("table", "source", "unmet", "caveat")}
         return {"rate": rate.text, "constants": dict(rate.parameters), **kept}
 
-    def claim(self) -> Rate | None:
-        if self.rate is None:
-            return None
-        variable = self.criteria.variable
+    @property
+    def point(self) -> Point:
+        return Point(self.group or self.name, self.parameters, self.criteria["variable"])
+
+    def claim(self) -> Claim:
+        variable, rate = self.criteria["variable"], None
         if self.table:
             rate = tabulated_rate(self.table, variable)
-        else:
+        elif self.rate:
             rate = Rate.parse(self.rate, variable, **self.constants)
-        rate = replace(rate, source=self.source, unmet=self.unmet, caveat=self.caveat)
-        return self.criteria.claimed(rate, self.sizes, {})
+        rate = rate and replace(rate, source=self.source, unmet=self.unmet, caveat=self.caveat)
+        return Claim.of(rate, self.criteria, self.sizes, {})
 
 
 class Ranking(Settings):
@@ -83,9 +87,3 @@ class Manifest(Settings):
     checks: tuple[Check, ...]
     compare: tuple[Ranking, ...] = ()
     conditions: dict[str, str] = {}  # noqa: RUF012 (the key of each experiment's check of them)
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    own = {"python": platform.python_version(), "ratecheck": __version__}
-    return own | {name: version(name) for name in LIBRARIES}

@@ -13,14 +13,16 @@ from scipy import special
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import Fit
-from ratecheck.core.text import interval_text, number, size_text
+from ratecheck.core.text import estimate_text, number, size_text
 from ratecheck.execution.jobs import Task
+from ratecheck.report.reasons import reason
 from ratecheck.report.wording import check_name
+from ratecheck.results.result import RateResult
 from ratecheck.study.engine import Run
 from ratecheck.study.experiment import Experiment
-from ratecheck.study.judging import judge_check, judged_metrics
-from ratecheck.study.results import RateResult
-from ratecheck.verdict.claim import FEWEST_SIZES
+from ratecheck.study.judging import judged_metrics
+from ratecheck.verdict.evidence import Evidence
+from ratecheck.verdict.levels import FEWEST_SIZES
 from ratecheck.verdict.masses import share_limit
 
 FEWEST_REPLICATES, MOST_REPLICATES = 6, 100
@@ -74,8 +76,8 @@ class Plan:
         pilot, axis = self.pilot, self.pilot.axis
         lines = [
             check_name(pilot),
-            f"A pilot as far as {axis.at(pilot.curve.sizes[-1])} gave the slope {number(pilot.slope)} "
-            f"{interval_text(pilot.interval)}; the claim has {number(pilot.predicted)}.",
+            f"A pilot as far as {axis.name} = {size_text(pilot.curve.sizes[-1])} gave the "
+            f"slope {estimate_text(pilot.slope, pilot.interval)}; the claim has {number(pilot.predicted)}.",
             f"{self.obstacle} More replicates will not make it hold, unless that is chance. To look closer:"
             if self.obstacle
             else (
@@ -101,13 +103,15 @@ def plans(
         checks = [check for check in experiment.checks() if check.rate]
         if experiment.case.expect == "inconclusive" or not checks:
             continue
-        rate = checks[0].claim()
-        sizes = [n for n in experiment.case.sizes if experiment.case.judges(n)]
-        sizes.sort(reverse=bool(rate and rate.to_zero))
+        claim = checks[0].claim()
+        sizes = [n for n in experiment.case.sizes if claim.judges(n)]
+        sizes.sort(reverse=claim.axis.to_zero)
         fits = _pilot(run, run.keys[experiment.key], sizes, budget / len(experiments))
         for check in checks:
             for metric in judged_metrics(fits, [check.metric]):
-                pilot = judge_check(check, fits, metric)
+                pilot = RateResult(
+                    Evidence.of_fits(check.point, metric, fits, check.criteria), claim
+                )
                 if not (pilot.trustworthy and pilot.curve.replicated):
                     remarks = " ".join(pilot.notes)
                     raise InputError(
@@ -157,15 +161,15 @@ def _plan(pilot: RateResult, sizes: list[float], power: float, cores: int) -> Pl
     verdict = "holds" if excess < pilot.tolerance else "violated"
     fewest, obstacle = FEWEST_REPLICATES, ""
     if pilot.decided_by in ("tail", "strays"):
-        obstacle = pilot.decision.reason
+        obstacle = reason(pilot, remedy=False)
         verdict = pilot.verdict
-        fewest = pilot.decision.replicates or int(curve.counts.max())
+        fewest = pilot.findings[0].replicates or int(curve.counts.max())
     elif pilot.constant and verdict == "holds":
         fewest, verdict = _for_the_constant(pilot, power)
 
     seconds = []
     for n in curve.sizes:  # a worker's first fit also waits for imports
-        times = sorted(fit.seconds for fit in pilot.fits if fit.n == n)
+        times = sorted(pilot.evidence.rows["seconds"][pilot.evidence.n == n])
         seconds.append(np.mean(times[: -min(cores, 3)] if n == curve.sizes[0] else times) + 1e-5)
     options = []
     for extra in range(3):

@@ -9,11 +9,12 @@ import numpy as np
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import Fit, Outcome
 from ratecheck.core.text import size_text
+from ratecheck.core.versions import library_versions
 from ratecheck.execution.migration import as_in_format_1
 from ratecheck.execution.store import Store
 from ratecheck.execution.user_code import UserCode
 from ratecheck.study.experiment import Experiment
-from ratecheck.study.manifest import Manifest, library_versions
+from ratecheck.study.manifest import Manifest
 
 GO_ON = "They are untouched. Undo the change to resume, or give a new folder (--out)"
 

@@ -1,25 +1,27 @@
 """`Study`, the one engine behind every way to run a trial."""
 
-import os
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Never
+from typing import Annotated, Any, Unpack
 
 from pydantic import Field
 
 from ratecheck.core.errors import InputError, unknown
 from ratecheck.core.folders import STUDY, Output
+from ratecheck.core.options import ClaimOptions, spelling_out_claim
 from ratecheck.core.records import Trial
 from ratecheck.core.settings import Settings, Whole
 from ratecheck.execution import trials
+from ratecheck.execution.files import path_from
 from ratecheck.execution.jobs import Job
 from ratecheck.execution.memory import memory_limit
 from ratecheck.execution.store import open_store
 from ratecheck.execution.workers import job_count, open_workers
 from ratecheck.rates import RateLike
-from ratecheck.study.case import Case, merged
+from ratecheck.results.results import Results
+from ratecheck.study.case import KEYS, Case, merged
 from ratecheck.study.catalog import find_study, shipped_studies
 from ratecheck.study.conditions import conditions_job
 from ratecheck.study.design import MOST_POINTS
@@ -30,9 +32,8 @@ from ratecheck.study.loader import read_study
 from ratecheck.study.manifest import EVERY_METRIC, Check, Manifest, Ranking
 from ratecheck.study.planner import Plan, plans
 from ratecheck.study.progress import Progress
-from ratecheck.study.results import Results
 from ratecheck.study.sources import Sources
-from ratecheck.verdict.claim import FEWEST_SIZES
+from ratecheck.verdict.levels import FEWEST_SIZES
 
 WORKER_BYTES = 300e6  # with no data
 JUDGING_BYTES = 1500  # for each fit and metric, without its draws
@@ -48,6 +49,7 @@ class _Heading(Settings):
     cases: Annotated[tuple[dict[str, Any], ...], Field(min_length=1, max_length=100)] = ({},)
 
 
+@spelling_out_claim
 class Study:
     """What to simulate and fit, at which sizes, and the rate that is claimed for it.
 
@@ -81,8 +83,6 @@ class Study:
         In place of a trial: another program, as for `Command`.
     depends : list of paths, optional
         Files that the trial reads. A change to one makes stored fits stale.
-    tolerance, min_size, max_size, quantile, log_of_mean, J, max_mass, variable, grows
-        How the claim is judged; see `check_rate`.
     expect : str
         "violated" or "inconclusive" marks a negative control.
     time_limit : float, optional
@@ -97,6 +97,8 @@ class Study:
         Each has "checks", a list of names to compare in turn, and may have "expect".
     name, title, description : str, optional
         The checks' name, and the report's heading and first paragraph.
+    **claim
+        Any of `ClaimOptions`.
 
     Examples
     --------
@@ -123,15 +125,6 @@ class Study:
         truths: Any = None,
         command: Any = None,
         depends: Sequence[str | Path] | None = None,
-        tolerance: float | None = None,
-        min_size: float | None = None,
-        max_size: float | None = None,
-        quantile: float | str | None = None,
-        log_of_mean: bool | None = None,
-        J: float | Sequence[float] | None = None,
-        max_mass: float | None = None,
-        variable: str | None = None,
-        grows: bool | None = None,
         expect: str | None = None,
         time_limit: float | None = None,
         conditions: Any = None,
@@ -141,11 +134,11 @@ class Study:
         name: str | None = None,
         title: str | None = None,
         description: str | None = None,
-        **misspelt: Never,
+        **claim: Unpack[ClaimOptions],
     ) -> None:
-        given = {key: value for key, value in locals().items() if key not in ("self", "misspelt")}
+        given = {key: value for key, value in locals().items() if key not in ("self", "claim")}
         self._build(
-            {key: value for key, value in given.items() if value is not None} | misspelt, None, {}
+            {k: value for k, value in (given | claim).items() if value is not None}, None, {}
         )
 
     @classmethod
@@ -172,7 +165,7 @@ class Study:
         return study
 
     def _build(self, keys: dict[str, Any], file: Path | None, overrides: dict[str, Any]) -> None:
-        keys, known = keys | overrides, _Heading.model_fields | Case.model_fields
+        keys, known = keys | overrides, [*_Heading.model_fields, *KEYS]
         for key in keys.keys() - known:
             raise unknown("key", key, known)
         heading = _Heading(**{key: keys.pop(key) for key in _Heading.model_fields if key in keys})
@@ -185,7 +178,7 @@ class Study:
             try:
                 if "seed" in own:
                     raise InputError("the seed belongs to the whole study")
-                case = Case(**merged(keys, own | overrides | {"seed": heading.seed}))
+                case = Case.of(merged(keys, own | overrides | {"seed": heading.seed}))
                 for experiment in experiments_of(case, sources):
                     self.experiments.append(experiment)
                     checks += experiment.checks()
@@ -303,12 +296,7 @@ class Study:
         if folder:
             Output(folder, STUDY)
             if self._file and manifest.reference not in shipped_studies():
-                same_disk = self._file.drive == folder.absolute().drive
-                origin = (
-                    os.path.relpath(self._file.resolve(), folder.resolve())
-                    if same_disk
-                    else str(self._file)
-                )
+                origin = path_from(folder.resolve(), self._file.resolve())
                 manifest = manifest.model_copy(update={"origin": origin})
         all_jobs = [
             *(experiment.job for experiment in self.experiments),

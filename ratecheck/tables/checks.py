@@ -3,22 +3,22 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ratecheck.api import judge_evidence
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
-from ratecheck.core.records import UNNAMED, Measurement
-from ratecheck.execution.outcomes import to_fit
+from ratecheck.core.options import ClaimOptions
+from ratecheck.core.records import UNNAMED
+from ratecheck.execution.outcomes import outcome_of
 from ratecheck.rates import Rate, RateLike, as_rate
 from ratecheck.rates.formula import names_in
-from ratecheck.study.results import RateResult
+from ratecheck.results.result import RateResult
 from ratecheck.tables.design import cells, find_design, settle
 from ratecheck.tables.layout import Choices, Layout
 from ratecheck.tables.measures import find_measures
@@ -26,8 +26,9 @@ from ratecheck.tables.sizes import with_sizes
 from ratecheck.tables.structure import crossed, determines, levels
 from ratecheck.tables.table import Table, listed, quoted
 from ratecheck.tables.totals import without_totals
-from ratecheck.verdict.claim import FEWEST_SIZES, Criteria
-from ratecheck.verdict.evidence import Evidence
+from ratecheck.verdict.claim import Claim, judges
+from ratecheck.verdict.evidence import Evidence, Point
+from ratecheck.verdict.levels import FEWEST_SIZES
 
 MOST_CHECKS = 1000
 
@@ -38,7 +39,7 @@ class TableChecks:
 
     layout: Layout
     rate: RateLike | None
-    criteria: Criteria
+    criteria: ClaimOptions
     in_formula: list[str]  # the columns that the rate names
 
     @classmethod
@@ -48,7 +49,7 @@ class TableChecks:
         paths: Sequence[Path],
         choices: Choices,
         rate: RateLike | None,
-        criteria: Criteria,
+        criteria: ClaimOptions,
     ) -> "TableChecks":
         tables = [
             without_totals(t, list(filter(t.is_numeric, t.names)), grouped=True) for t in tables
@@ -58,14 +59,12 @@ class TableChecks:
             size = named[0]
         table, size = with_sizes(tables, paths, size, choices.columns == "sizes")
         named = _named_by(rate, table.names)
-        variable, falls = _variable(table, size, named, rate, criteria.grows)
+        variable, falls = _variable(table, size, named, rate, criteria["grows"])
         layout = Layout.chosen(table, size, choices, falls)
         doubtful = find_design(layout, choices, named)
-        find_measures(layout, doubtful, choices, criteria.grows)
+        find_measures(layout, doubtful, choices, criteria["grows"])
         settle(layout, doubtful, choices)
-        return cls(
-            layout, rate, Criteria(**cast(Any, dict(criteria) | {"variable": variable})), named
-        )
+        return cls(layout, rate, criteria | {"variable": variable}, named)
 
     @property
     def sizes(self) -> Floats:
@@ -94,7 +93,7 @@ class TableChecks:
         return [
             name
             for name, rows in self.groups.items()
-            if name and self.criteria.judges(pd.unique(self.sizes[rows])).sum() < FEWEST_SIZES
+            if name and judges(self.criteria, pd.unique(self.sizes[rows])).sum() < FEWEST_SIZES
         ]
 
     def account(self) -> list[str]:
@@ -104,7 +103,7 @@ class TableChecks:
     def remarks(self) -> list[str]:
         """What was not used."""
         layout, n = self.layout, self.sizes
-        notes, judged = list(layout.table.notes), self.criteria.judges(n)
+        notes, judged = list(layout.table.notes), judges(self.criteria, n)
         unused = [
             f"{name!r} ({why})"
             for name, why in layout.unused.items()
@@ -138,7 +137,7 @@ class TableChecks:
                 "--standard-error is for one summary row at each size, and these are replicates, "
                 "whose scatter gives the interval"
             )
-        if self.criteria.quantile and not layout.draw:
+        if self.criteria["quantile"] and not layout.draw:
             raise InputError("`quantile` needs posterior draws, and these are single numbers")
         checks = {UNNAMED: layout.distances} if layout.wide else {d: [d] for d in columns}
         return [
@@ -151,7 +150,7 @@ class TableChecks:
     def _distances(self, name: str) -> Floats:
         values, refuse = self.layout.values(name), self.layout.table.refuse
         refuse(name, values < 0, "a distance cannot be negative; for signed errors, give --truth 0")
-        zero = (values == 0) & self.criteria.judges(self.sizes) & (not self.layout.draw)
+        zero = (values == 0) & judges(self.criteria, self.sizes) & (not self.layout.draw)
         exact = "" if self.layout.truth is None else "it equals the truth, and "
         refuse(name, zero, f"{exact}zero has no logarithm, and so no rate")
         return values
@@ -182,25 +181,32 @@ class TableChecks:
             key: int(x) if x.is_integer() else x for key, x in values.items() if np.isfinite(x)
         }
         labels = [key for key in layout.groups if key not in parameters]
+        point = Point(
+            self._label(labels, rows[0]) or metric,
+            parameters,
+            self.criteria["variable"],
+            name or metric,
+        )
         try:
             if layout.draw:
-                evidence = self._draws(rows, distances, metric)
+                evidence = self._draws(point, rows, distances, metric)
             else:
                 errors = layout.errors.get(metric)
-                evidence = Evidence.from_columns(
+                evidence = Evidence.of_values(
+                    point,
+                    metric,
                     np.resize(n, len(distances)),
                     distances,
                     layout.table.numbers(errors)[rows] if errors else None,
                 )
             if evidence.failed.all():
                 raise InputError(f"every value of {metric!r} is missing or infinite")
-            group = self._label(labels, rows[0])
-            check = judge_evidence(evidence, self.rate, self.criteria, group, metric, parameters)
+            claim = Claim.of(self.rate, self.criteria, evidence.sizes, parameters)
         except InputError as error:
             raise InputError(f"{name}: {error}" if name else error) from None
-        return replace(check, name=name or metric, fits=())
+        return RateResult(evidence, claim)
 
-    def _draws(self, rows: Any, draws: Floats, metric: str) -> Evidence:
+    def _draws(self, point: Point, rows: Any, draws: Floats, metric: str) -> Evidence:
         """The draws of one fit are not independent evidence, so they make one replicate together."""
         layout, n = self.layout, self.sizes[rows]
         if layout.wide:
@@ -211,7 +217,7 @@ class TableChecks:
             for name in (layout.replicate, layout.chain)
         )
         fits = []
-        for (size, number), part in pd.Series(n).groupby([n, replicate]).indices.items():
+        for (size, _), part in pd.Series(n).groupby([n, replicate]).indices.items():
             part = part[np.lexsort((order[part], chain[part]))]
             lengths = np.unique(chain[part], return_counts=True)[1]
             if np.ptp(lengths):
@@ -219,8 +225,10 @@ class TableChecks:
                     f"the chains of a fit at the size {size:,.15g} are not equally long"
                 )
             values = draws[part].reshape(len(lengths), -1) if layout.chain else draws[part]
-            fits.append(to_fit(Measurement({metric: values}), float(size), int(number)))
-        return Evidence.from_fits(fits, metric, self.criteria.quantile)
+            fits.append((size, outcome_of(values)))
+        return Evidence.of_outcomes(
+            point, metric, np.array([n for n, _ in fits]), [each for _, each in fits], self.criteria
+        )
 
 
 def _as_name(column: str) -> str:

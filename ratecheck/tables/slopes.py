@@ -3,23 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
 
 from ratecheck.core.errors import InputError
+from ratecheck.core.options import ClaimOptions, spelling_out_claim
 from ratecheck.rates import RateLike
-from ratecheck.study.results import RateResult
+from ratecheck.results.result import RateResult
 from ratecheck.tables.checks import TableChecks
 from ratecheck.tables.formats import read_table
 from ratecheck.tables.layout import Across, Choices
 from ratecheck.tables.table import Table
-from ratecheck.verdict.claim import Criteria
+from ratecheck.verdict.claim import checked
 
 Names = str | Sequence[str]
 
 
+@spelling_out_claim
 def fit_table(
     table: Any,
     rate: RateLike | None = None,
@@ -34,14 +36,7 @@ def fit_table(
     truth: str | float | None = None,
     standard_error: Names = (),
     sheet: str | None = None,
-    tolerance: float | None = None,
-    min_size: float | None = None,
-    max_size: float | None = None,
-    quantile: float | str | None = None,
-    log_of_mean: bool = False,
-    J: float | Sequence[float] = (),
-    max_mass: float | None = None,
-    grows: bool = False,
+    **claim: Unpack[ClaimOptions],
 ) -> list[RateResult]:
     """Judge a table of results, as `ratecheck slope` does.
 
@@ -66,8 +61,8 @@ def fit_table(
         For summary rows: the column of each distance's Monte Carlo error.
     sheet : str, optional
         The sheet of a workbook, or the object in a file of several.
-    tolerance, min_size, max_size, quantile, log_of_mean, J, max_mass, grows
-        As for `check_rate`.
+    **claim
+        Any of `ClaimOptions`.
 
     Returns
     -------
@@ -93,11 +88,7 @@ def fit_table(
         for names in (distance, by, ignore, standard_error)
     )
     choices = Choices(size, distance, by, ignore, replicate, draw, truth, standard_error, columns)
-    criteria = Criteria(
-        tolerance=tolerance, min_size=min_size, max_size=max_size, quantile=cast(Any, quantile),
-        log_of_mean=log_of_mean, J=cast(Any, J), max_mass=max_mass, grows=grows,
-    )  # fmt: skip
     is_path = isinstance(table, str | Path)
     read = read_table(Path(table), sheet) if is_path else Table.of(pd.DataFrame(table))
-    found = TableChecks.of([read], [], choices, rate, criteria)
-    return [replace(check, notes=(*check.notes, *found.remarks())) for check in found.judged()]
+    found = TableChecks.of([read], [], choices, rate, checked(claim))
+    return [replace(check, remarks=tuple(found.remarks())) for check in found.judged()]

@@ -1,1 +1,1 @@
-"""From distances at several sizes to a slope, tail masses and a verdict."""
+"""The rule: from evidence and a claim to findings. It holds numbers, and `report` words them."""

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import Floats
-from ratecheck.core.text import size_text
 from ratecheck.rates import Rate
 
 
@@ -36,33 +35,3 @@ class Axis:
     def shown(self, low: float, high: float) -> tuple[float, float]:
         """An interval for a slope against x, as users see it."""
         return (low, high) if self.sign > 0 else (-high, -low)
-
-    @property
-    def against(self) -> str:
-        if self.log_log:
-            return f"log log(1/{self.name})" if self.to_zero else f"log log {self.name}"
-        return f"log {self.name}"
-
-    def power_text(self, slope: float) -> str:
-        """The sequence that has this slope, as users see it."""
-        logged = f"log(1/{self.name})" if self.to_zero else f"log({self.name})"
-        return f"{logged if self.log_log else self.name}^({slope:.3f})"
-
-    def at(self, size: float) -> str:
-        return f"{self.name} = {size_text(size)}"
-
-    def onward(self, size: float) -> str:
-        return f"from {self.at(size)} {'down' if self.to_zero else 'on'}"
-
-    @property
-    def further(self) -> str:
-        return f"smaller values of {self.name}" if self.to_zero else "larger sizes"
-
-    @property
-    def last(self) -> str:
-        return f"the {'smallest' if self.to_zero else 'largest'} {self.name}"
-
-    @property
-    def start_option(self) -> str:
-        end = "max" if self.to_zero else "min"
-        return f"`{end}_size` (--{end}-size for a table)"

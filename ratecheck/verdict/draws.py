@@ -6,96 +6,109 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ratecheck.core.arrays import Floats, Integers
+from ratecheck.core.arrays import Flags, Floats, Integers
+from ratecheck.verdict.levels import CAP
 
 POOLED = 200_000  # values that are enough to place a threshold
+TIE = 1e-5  # logs that differ by less are equal, so that ties do not turn on rounding
+BLOCK = 1000  # rows that are worked on at a time, to bound the memory
 
 
 @dataclass(frozen=True)
 class Draws:
-    """A sorted row for each replicate. A short row is filled from the left with zeros."""
+    """A sorted row of logs for each replicate. A short row is filled from the left with -inf.
 
-    rows: Floats
+    Each row is kept as its `tops` and the `gaps` below that, which need only single precision.
+    """
+
+    tops: Floats
+    gaps: NDArray[np.floating]
     lengths: Integers
 
     @classmethod
-    def of(cls, each: Sequence[Floats]) -> "Draws":
-        lengths = np.array([len(draws) for draws in each])
-        rows = np.zeros((len(each), max(lengths.max(), 1)))
-        for row, draws in zip(rows, each, strict=True):
-            row[len(row) - len(draws) :] = draws
+    def of(cls, logs: Sequence[Floats]) -> "Draws":
+        lengths = np.array([len(each) for each in logs])
+        rows = np.full((len(logs), max(lengths.max(), 1)), -np.inf)
+        for row, each in zip(rows, logs, strict=True):
+            row[len(row) - len(each) :] = each
         rows.sort(axis=1)
-        return cls(rows, np.maximum(lengths, 1))
+        tops = np.nan_to_num(rows[:, -1], neginf=0)
+        return cls(tops, rows - tops[:, None], np.maximum(lengths, 1))
 
     @classmethod
-    def single(cls, values: Floats) -> "Draws":
-        return cls(values[:, None], np.ones(len(values), dtype=int))
+    def single(cls, logs: Floats) -> "Draws":
+        gaps = np.where(np.isfinite(logs), 0, -np.inf)[:, None]
+        return cls(np.nan_to_num(logs, neginf=0), gaps, np.ones(len(logs), dtype=int))
 
-    def __getitem__(self, which: NDArray[np.bool_]) -> "Draws":
+    @classmethod
+    def joined(cls, parts: Sequence["Draws"]) -> "Draws":
+        width, ends = max(p.gaps.shape[1] for p in parts), np.cumsum([len(p.tops) for p in parts])
+        gaps = np.full((ends[-1], width), -np.inf, np.float32)
+        for part, rows in zip(parts, np.split(gaps, ends[:-1]), strict=True):
+            rows[:, -part.gaps.shape[1] :] = part.gaps
+        tops, lengths = np.hstack([p.tops for p in parts]), np.hstack([p.lengths for p in parts])
+        return cls(tops, gaps, lengths)
+
+    def __getitem__(self, which: Flags | slice) -> "Draws":
         """Consecutive rows, such as those of the largest sizes, are not copied."""
-        places = np.flatnonzero(which)
+        places = np.arange(len(self.tops))[which]
         consecutive = len(places) and places[-1] - places[0] == len(places) - 1
         rows = slice(places[0], places[-1] + 1) if consecutive else places
-        return Draws(self.rows[rows], self.lengths[rows])
-
-    def without_top(self, counts: Integers) -> "Draws":
-        """Each row with this many of its largest draws put at zero."""
-        places = np.arange(self.rows.shape[1]) - counts[:, None]
-        shifted = np.take_along_axis(self.rows, np.maximum(places, 0), axis=1)
-        return Draws(np.where(places < 0, 0, shifted), self.lengths)
+        return Draws(self.tops[rows], self.gaps[rows], self.lengths[rows])
 
     @property
     def several(self) -> bool:
         """Whether these are posteriors, and not one number for each replicate."""
-        return self.rows.shape[1] > 1
+        return self.gaps.shape[1] > 1
 
-    @property
-    def what(self) -> str:
-        """What a mass of them is called."""
-        return "posterior mass" if self.several else "share of data sets"
+    def without_top(self, counts: Integers) -> "Draws":
+        """Each row with this many of its largest draws put at zero."""
+        places = np.arange(self.gaps.shape[1]) - counts[:, None]
+        shifted = np.take_along_axis(self.gaps, np.maximum(places, 0), axis=1)
+        return Draws(self.tops, np.where(places < 0, -np.inf, shifted), self.lengths)
 
     def from_top(self, places: Integers) -> Floats:
-        """Each row's draws with this many above them. `places` is shaped (rows, any)."""
-        return np.take_along_axis(self.rows, self.rows.shape[1] - 1 - places, axis=1)
+        """Each row's logs with this many above them. `places` is shaped (rows, any)."""
+        gaps = np.take_along_axis(self.gaps, self.gaps.shape[1] - 1 - places, axis=1)
+        return self.tops[:, None] + gaps
 
-    def quantile(self, share: float) -> Floats:
-        """Each row's quantile, interpolated as `numpy.quantile` does."""
+    def log_quantile(self, share: float) -> Floats:
+        """Of each row. The distances are interpolated as `numpy.quantile` does."""
         place = (1 - share) * (self.lengths - 1)
         high, low = self.from_top(np.column_stack([np.floor(place), np.ceil(place)]).astype(int)).T
-        return high - (high - low) * (place % 1)
+        with np.errstate(divide="ignore"):
+            return np.logaddexp(high + np.log1p(-(place % 1)), low + np.log(place % 1))
 
-    def capped_rms(self) -> Floats:
-        """Each row's root mean square, with its draws capped at twice its upper quartile.
+    def log_capped_rms(self) -> Floats:
+        """Of each row's root mean square, with its draws capped at twice its upper quartile.
 
         A little far mass hardly moves it. Unlike a quantile, it agrees with the mean for a narrow
         posterior whose width changes with n, and for a wide one it is less noisy than either.
         """
-        quartile, squares = self.quantile(0.75), np.zeros(len(self.lengths))
-        with np.errstate(over="ignore"):
-            for part, block in self._blocks():
-                unit = np.where(quartile[part] > 0, quartile[part], 1)[:, None]
-                squares[part] = np.sum(np.minimum(block.rows / unit, 2) ** 2, axis=1)
-            return np.minimum(quartile * np.sqrt(squares / self.lengths), np.finfo(float).max)
+        quartile = self.log_quantile(0.75)
+        above = self.gaps + (self.tops - np.nan_to_num(quartile, neginf=0))[:, None]
+        squares = np.exp(2 * np.minimum(above, np.log(CAP))).sum(axis=1)
+        with np.errstate(divide="ignore"):
+            return quartile + np.log(squares / self.lengths) / 2
 
     def count_above(self, log_radii: Floats) -> Integers:
-        with np.errstate(over="ignore"):  # the allowance keeps ties from turning on rounding
-            return np.count_nonzero(self.rows > np.exp(log_radii + 1e-12)[:, None], axis=1)
+        return np.count_nonzero(self.gaps > (log_radii - self.tops + TIE)[:, None], axis=1)
 
     def mass_above(self, log_radii: Floats) -> Floats:
         return self.count_above(log_radii) / self.lengths
 
     def pooled_quantiles(self, offsets: Floats, shares: ArrayLike) -> Floats:
         """Quantiles of log draw less its row's offset, over all rows, which weigh equally."""
-        count = min(self.rows.shape[1], max(POOLED // len(offsets), 100))
-        steps, logs = (np.arange(count) + 0.5) / count, np.empty((len(offsets), count))
-        with np.errstate(divide="ignore"):
-            for part, block in self._blocks():
-                places = (steps * block.lengths[:, None]).astype(int)
-                logs[part] = np.log(block.from_top(places)) - offsets[part, None]
-        return np.quantile(logs, np.asarray(shares), method="inverted_cdf", overwrite_input=True)
+        count = max(POOLED // len(offsets), 100)
+        count = count if np.ptp(self.lengths) else min(count, self.lengths[0])
+        steps, logs = (np.arange(count) + 0.5) / count, np.empty((len(offsets), count), np.float32)
+        middle = np.median(self.tops - offsets)
+        for part in blocks(len(offsets)):
+            places = (steps * self.lengths[part, None]).astype(int)
+            logs[part] = self[part].from_top(places) - offsets[part, None] - middle
+        found = np.quantile(logs, np.asarray(shares), method="inverted_cdf", overwrite_input=True)
+        return middle + found
 
-    def _blocks(self) -> Iterator[tuple[slice, "Draws"]]:
-        """A thousand rows at a time, to bound the memory."""
-        for start in range(0, len(self.lengths), 1000):
-            part = slice(start, start + 1000)
-            yield part, Draws(self.rows[part], self.lengths[part])
+
+def blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + BLOCK) for start in range(0, count, BLOCK))

@@ -1,86 +1,195 @@
-"""The evidence for one check: a row for each replicate."""
+"""The evidence: one table with a row for each replicate, from a study's fits or a user's file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ratecheck.core.arrays import Floats, Integers
+from ratecheck.core.arrays import Flags, Floats, Integers
 from ratecheck.core.errors import InputError
-from ratecheck.core.records import Fit
-from ratecheck.core.text import size_text
-from ratecheck.verdict.draws import Draws
+from ratecheck.core.options import ClaimOptions
+from ratecheck.core.records import Band, Fit, Outcome
+from ratecheck.core.text import parameters_text, size_text
+from ratecheck.verdict.draws import Draws, blocks
 
-CENTRE = "capped root mean square"
-Flags = NDArray[np.bool_]
+CAPPED = "capped root mean square"
+ROW = np.dtype(
+    [
+        ("n", float),
+        ("replicate", int),
+        ("status", np.int8),
+        ("mean", float),  # of its draws; NaN unless it has the outcome
+        ("log_centre", float),  # what is regressed
+        ("standard_error", float),  # of a summary row's mean
+        ("lowest", float),  # and highest, of its chains' means
+        ("highest", float),
+        ("rhat", float),
+        ("ess", float),
+        ("seconds", float),
+    ]
+)
+
+
+class Status(IntEnum):
+    OK = 0
+    UNCONVERGED = 1
+    FAILED = 2
+    NOT_RUN = 3
 
 
 @dataclass(frozen=True)
+class Point:
+    """A design point: a trial or a method, with its values of the grid."""
+
+    group: str
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    variable: str = "n"
+    label: str = ""  # in place of the usual name
+
+    @property
+    def name(self) -> str:
+        usual = f"{self.group} ({parameters_text(self.parameters)})"
+        return self.label or (usual if self.parameters else self.group)
+
+
+@dataclass(frozen=True, eq=False)
 class Evidence:
-    """Columns of equal length. A failed fit has NaN for its mean and its centre."""
+    """One metric at one design point. `rows` has the columns of `ROW`, and `draws` its rows too."""
 
-    n: Floats
-    replicate: Integers
-    mean: Floats
-    centre: Floats  # the summary that is regressed
+    point: Point
+    metric: str
+    rows: NDArray[np.void]
     draws: Draws
-    summary: str = "mean"  # which one that is
-    disputed: Floats | None = None  # (rows, 2): the range of an unconverged fit's chains, or NaN
-    errors: Floats | None = None  # the standard errors of summary rows
+    summary: str = "mean"  # which centre is judged
+    flag: bool = False  # the outcome is true or false
+    errors: Mapping[int, str] = field(default_factory=dict)  # of the failed fits, by row
+    notes: Counter[str] = field(default_factory=Counter)  # how many fits made each
+    bands: Mapping[float, Band] = field(default_factory=dict)  # by size
 
     @classmethod
-    def from_columns(cls, n: Floats, distance: Floats, errors: Floats | None = None) -> "Evidence":
-        order = np.argsort(n, kind="stable")
-        replicate = np.empty(len(n), dtype=int)
-        replicate[order] = np.arange(len(n)) - np.searchsorted(n[order], n[order])
-        distance = np.where(np.isfinite(distance), distance, np.nan)
-        return cls(n, replicate, distance, distance, Draws.single(distance), errors=errors)
-
-    @classmethod
-    def from_fits(
-        cls, fits: Sequence[Fit], metric: str, quantile: float | str | None
+    def of_values(
+        cls, point: Point, metric: str, n: Floats, values: Floats, errors: Floats | None = None
     ) -> "Evidence":
-        found = [fit.outcomes.get(metric) for fit in fits]
-        draws = Draws.of([each.draws if each else np.empty(0) for each in found])
-        if (negative := draws.rows[:, 0] < 0).any():
-            raise negative_distance(metric, fits[int(negative.argmax())])
-        mean = np.array([each.mean if each else np.nan for each in found])
-        summary, centre = "mean", mean
-        if draws.several and isinstance(quantile, float):
-            summary, centre = f"{quantile:g} quantile", draws.quantile(quantile)
-        elif draws.several and quantile is None:
-            robust = draws.capped_rms()
-            if not ((robust == 0) & (mean > 0)).any():  # as under a large atom at the truth
-                summary, centre = CENTRE, robust
-        centre = np.where(np.isnan(mean), np.nan, centre)
+        """One number for each replicate, or with its standard error for each size."""
+        rows, order = _rows(n), np.argsort(n, kind="stable")
+        rows["replicate"][order] = np.arange(len(n)) - np.searchsorted(n[order], n[order])
+        rows["status"] = np.where(np.isfinite(values), Status.OK, Status.FAILED)
+        rows["mean"] = np.where(np.isfinite(values), values, np.nan)
+        rows["log_centre"] = _log(rows["mean"])
+        rows["standard_error"] = np.nan if errors is None else errors
+        return cls(point, metric, rows, Draws.single(rows["log_centre"]))
 
-        disputed = np.full((len(fits), 2), np.nan)
-        for row, each in enumerate(found):
-            if each and not each.converged and centre[row] > 0:
-                disputed[row] = np.array(each.chain_means) / each.mean * centre[row]
-        n, replicate = np.array([(fit.n, fit.replicate) for fit in fits], dtype=float).T
-        return cls(n, replicate.astype(int), mean, centre, draws, summary, disputed)
+    @classmethod
+    def of_outcomes(
+        cls,
+        point: Point,
+        metric: str,
+        n: Floats,
+        outcomes: Sequence[Outcome | None],
+        options: ClaimOptions | None,
+    ) -> "Evidence":
+        """Posterior draws for each replicate. Without `options`, it is an outcome that is not judged."""
+        means = np.array([each.mean if each else np.nan for each in outcomes])
+        plain = cls.of_values(point, metric, n, means)
+        rows = plain.rows
+        for row, each in enumerate(outcomes):
+            if each and (found := each.diagnostics):
+                rows[["lowest", "highest", "rhat", "ess"]][row] = (
+                    *each.chain_means,
+                    found.rhat,
+                    found.ess,
+                )
+                rows["status"][row] = Status.OK if found.converged else Status.UNCONVERGED
+        if options is None or all(len(each.draws) == 1 for each in outcomes if each):
+            return replace(plain, flag=any(each.flag for each in outcomes if each))
+
+        quantile, parts, centres = options["quantile"], [], np.empty(len(n))
+        for block in blocks(len(n)):
+            part = Draws.of([_log(each.draws) if each else np.empty(0) for each in outcomes[block]])
+            is_share = isinstance(quantile, float)
+            centres[block] = (
+                part.log_quantile(float(quantile or 0)) if is_share else part.log_capped_rms()
+            )
+            parts.append(Draws.joined([part]))
+        summary = f"{quantile} quantile" if quantile else CAPPED
+        atom = np.isinf(centres[means > 0]).any()  # a large one, at the truth
+        if quantile == "mean" or (quantile is None and atom):
+            summary = "mean"
+        else:
+            rows["log_centre"] = np.where(np.isnan(means), np.nan, centres)
+        return cls(point, metric, rows, Draws.joined(parts), summary)
+
+    @classmethod
+    def of_fits(
+        cls, point: Point, metric: str, fits: Sequence[Fit], options: ClaimOptions | None
+    ) -> "Evidence":
+        for fit in fits if options else ():
+            require_distance(metric, fit)
+        n, outcomes = np.array([f.n for f in fits], float), [f.outcomes.get(metric) for f in fits]
+        evidence = cls.of_outcomes(point, metric, n, outcomes, options)
+        evidence.rows["replicate"] = [fit.replicate for fit in fits]
+        evidence.rows["seconds"] = [fit.seconds for fit in fits]
+        evidence.rows["status"][[not (fit.outcomes or fit.error) for fit in fits]] = Status.NOT_RUN
+        failed = np.flatnonzero(evidence.rows["status"] == Status.FAILED).tolist()
+        return replace(
+            evidence,
+            errors={row: fits[row].error or "" for row in failed},
+            notes=Counter(note for fit in fits for note in fit.notes),
+            bands={fit.n: fit.band for fit in fits if fit.band},
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
+        """Several runs as one, such as those of several seeds."""
+        starts = np.cumsum([0, *(len(part.rows) for part in parts)]).tolist()
+        return replace(
+            parts[0],
+            rows=np.concatenate([part.rows for part in parts]),
+            draws=Draws.joined([part.draws for part in parts]),
+            errors={
+                k + row: e
+                for k, p in zip(starts, parts, strict=False)
+                for row, e in p.errors.items()
+            },
+            notes=sum((part.notes for part in parts), Counter[str]()),
+        )
+
+    @property
+    def n(self) -> Floats:
+        return self.rows["n"]
+
+    @property
+    def mean(self) -> Floats:
+        return self.rows["mean"]
+
+    @property
+    def logs(self) -> Floats:
+        return self.rows["log_centre"]
+
+    @property
+    def centre(self) -> Floats:
+        return self.mean if self.summary == "mean" else np.exp(self.logs)
 
     @property
     def failed(self) -> Flags:
-        return np.isnan(self.centre)
+        return self.rows["status"] >= Status.FAILED
 
     @property
     def zero(self) -> Flags:
-        return self.centre == 0
+        return self.logs == -np.inf
 
     @property
     def usable(self) -> Flags:
         """The rows that have a logarithm."""
-        return self.centre > 0
+        return np.isfinite(self.logs)
 
     @property
     def unconverged(self) -> Flags:
-        if self.disputed is None:
-            return np.zeros(len(self.n), dtype=bool)
-        return ~np.isnan(self.disputed[:, 0])
+        return (self.rows["status"] == Status.UNCONVERGED) & ~self.zero
 
     @property
     def troubled(self) -> Flags:
@@ -90,33 +199,42 @@ class Evidence:
     def sizes(self) -> Floats:
         return np.unique(self.n)
 
-    @cached_property
-    def size_index(self) -> Integers:
-        return np.searchsorted(self.sizes, self.n)
-
     def count(self, which: Flags | None = None) -> Integers:
         """How many rows there are at each size, or how many of `which`."""
-        index = self.size_index if which is None else self.size_index[which]
-        return np.bincount(index, minlength=len(self.sizes))
+        n = self.n if which is None else self.n[which]
+        return np.bincount(np.searchsorted(self.sizes, n), minlength=len(self.sizes))
 
-    def doubt(self) -> tuple[Floats, Floats]:
-        """How low and how high each centre might have been, had every fit been usable.
-
-        A failed fit could lie anywhere in the range of the whole study, and a zero at its bottom.
-        An unconverged one could lie wherever any of its chains, or any replicate of its size, did.
-        """
-        low, high, seen = self.centre.copy(), self.centre.copy(), self.centre[self.usable]
-        low[~self.usable], high[self.zero], high[self.failed] = seen.min(), seen.min(), seen.max()
-        if self.disputed is not None:
-            for row in np.flatnonzero(self.unconverged):
-                seen = np.append(self.centre[self.n == self.n[row]], self.disputed[row])
-                low[row], high[row] = seen[seen > 0].min(), np.nanmax(seen)
-        return low, high
+    def worst_diagnostics(self) -> dict[float, tuple[float, float]]:
+        """The largest R-hat and the smallest ESS, at each size that has chains."""
+        rows = self.rows[~np.isnan(self.rows["ess"])]
+        each = {n: rows[rows["n"] == n] for n in np.unique(rows["n"]).tolist()}
+        return {n: (found["rhat"].max(), found["ess"].min()) for n, found in each.items()}
 
 
-def negative_distance(metric: str, fit: Fit) -> InputError:
-    return InputError(
-        f"the trial's {metric} at size {size_text(fit.n)}, replicate {fit.replicate}, is negative "
-        f"({fit.outcomes[metric].draws.min():g}). If it is an error, take its absolute value. "
-        "If it is not a distance, name those that are in `metrics`"
-    )
+def require_distance(metric: str, fit: Fit) -> None:
+    if (found := fit.outcomes.get(metric)) and found.draws.min() < 0:
+        raise InputError(
+            f"the trial's {metric} at size {size_text(fit.n)}, replicate {fit.replicate}, is negative "
+            f"({found.draws.min():g}). If it is an error, take its absolute value. "
+            "If it is not a distance, name those that are in `metrics`"
+        )
+
+
+def _rows(n: Floats) -> NDArray[np.void]:
+    rows = np.zeros(len(n), ROW)
+    rows["n"] = n
+    rows[["lowest", "highest", "rhat", "ess"]] = np.nan
+    return rows
+
+
+def _log(values: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.log(values)
+
+
+def by_point(evidence: Iterable[Evidence]) -> list[list[Evidence]]:
+    """The outcomes that share a design point and its fits, in order of first appearance."""
+    groups: dict[tuple[str, bytes], list[Evidence]] = {}
+    for each in evidence:
+        groups.setdefault((each.point.name, each.n.tobytes()), []).append(each)
+    return list(groups.values())

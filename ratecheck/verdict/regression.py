@@ -1,8 +1,9 @@
 """Regression of mean log distance on log n, when the spread changes with n."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,9 @@ from scipy import special
 
 from ratecheck.core.arrays import Floats, Integers
 from ratecheck.verdict.axis import Axis
+
+if TYPE_CHECKING:
+    from statsmodels.regression.linear_model import RegressionResults
 
 KNOWN = 1e9  # the degrees of freedom of a standard error that is given
 
@@ -89,8 +93,8 @@ class Curve:
         return len(self.sizes)
 
     def __getitem__(self, part: slice) -> "Curve":
-        *columns, axis = vars(self).values()
-        return Curve(*(values[part] for values in columns), axis=axis)  # type: ignore[misc]
+        columns = (field.name for field in fields(self) if field.name != "axis")
+        return replace(self, **{name: getattr(self, name)[part] for name in columns})
 
     def against(self, bound: Floats | float) -> "Curve":
         return replace(self, bound=np.broadcast_to(bound, self.x.shape))
@@ -100,74 +104,67 @@ class Curve:
         """Whether every size has a variance of its own."""
         return bool((self.variances > 0).all())
 
-    @property
+    @cached_property
     def predicted(self) -> float:
         """The slope of the bound."""
-        centred = self.x - self.x.mean()
-        return float(centred @ self.bound / (centred @ centred))
-
-    def line(self) -> "Regression":
-        return Regression(self, np.column_stack([np.ones(len(self)), self.x]))
+        return float(least_squares(self.bound, [self.x]).params[1])
 
     def slope(self) -> Estimate:
         """Sizes weigh equally, so the slope does not depend on how noisy each one is."""
-        return self.line().estimate([0, 1])
+        return self.estimate([self.x], [0, 1])
 
     def bend(self, last: int) -> Estimate:
         """How much shallower the curve is over its `last` sizes than before them."""
-        beyond = np.maximum(self.x - self.x[-last], 0)
-        design = np.column_stack([np.ones(len(self)), self.x, beyond])
-        return Regression(self, design).estimate([0, 0, 1])
+        return self.estimate([self.x, np.maximum(self.x - self.x[-last], 0)], [0, 0, 1])
+
+    def estimate(self, regressors: Sequence[Floats], combination: ArrayLike) -> Estimate:
+        """A combination of the coefficients of least squares on a constant and the regressors.
+
+        Its error comes from each size's own variance, with Welch-Satterthwaite degrees of freedom.
+        Without replicates it comes from the residuals: the larger of the usual one and the HC2
+        sandwich, which allows for unequal spread. They are taken about the regressors alone or
+        with the bound's own shape, whichever fits better, since a curved bound is not noise.
+        """
+        fit = least_squares(self.means - self.bound, regressors)
+        value, weights = float(combination @ fit.params), combination @ fit.model.pinv_wexog
+        if self.replicated:
+            parts = weights**2 * self.variances
+            df = 1 / np.sum((parts / parts.sum()) ** 2 / self.dfs)
+            error = float(np.sqrt(parts.sum()))
+            return Estimate(value, error, float(df), weights**3 @ self.third_moments / error**3)
+        if not fit.df_resid:
+            return Estimate(value, np.inf, 0)
+        fit = min(fit, least_squares(self.means, regressors), key=lambda each: each.ssr)
+        with np.errstate(all="ignore"):  # HC2 has no value where one size decides a coefficient
+            usual, sandwich = (
+                combination @ c @ combination for c in (fit.cov_params(), fit.cov_HC2)
+            )
+        return Estimate(value, float(np.sqrt(np.fmax(usual, sandwich))), fit.df_resid)
 
     def lack_of_fit(self) -> float:
         """The p-value of "the means lie on a line": Welch's test, in Johansen's (1980) form."""
         if not self.replicated or len(self) < 3:
             return np.nan
-        scales = np.sqrt(self.variances)
-        weighted = Regression(self, self.line().design / scales[:, None])
-        squares = np.sum(weighted.residuals(self.means / scales) ** 2)
-        df, noise = len(self) - 2, np.sum((1 - weighted.leverage) ** 2 / self.dfs)
+        fit = least_squares(self.means, [self.x], 1 / self.variances)
+        leverage = np.sum(fit.model.wexog * fit.model.pinv_wexog.T, axis=1)
+        df, noise = fit.df_resid, np.sum((1 - leverage) ** 2 / self.dfs)
         scale = df + 2 * noise - 6 * noise / (df + 2)
-        return float(special.fdtrc(df, df * (df + 2) / (3 * noise), squares / scale))
+        return float(special.fdtrc(df, df * (df + 2) / (3 * noise), fit.ssr / scale))
 
 
-@dataclass(frozen=True)
-class Regression:
-    """Least squares on a curve's excess."""
+def least_squares(
+    y: Floats, regressors: Sequence[Floats], weights: Floats | float = 1.0
+) -> "RegressionResults":
+    """With a constant first."""
+    from statsmodels.regression.linear_model import WLS  # slow to import, and `fit` needs none
 
-    curve: Curve
-    design: Floats
+    design = np.column_stack([np.ones(len(y)), *regressors])
+    return WLS(y, design, weights, hasconst=True).fit()
 
-    @cached_property
-    def inverse(self) -> Floats:
-        return np.linalg.pinv(self.design).astype(float)
 
-    @property
-    def leverage(self) -> Floats:
-        return np.sum(self.design * self.inverse.T, axis=1)
-
-    def residuals(self, y: Any) -> Floats:
-        return y - self.design @ (self.inverse @ y)
-
-    def estimate(self, combination: ArrayLike) -> Estimate:
-        """A combination of coefficients, with Welch-Satterthwaite degrees of freedom.
-
-        Without replicates the error comes from the residuals: the larger of the usual one and
-        the HC2 sandwich, which allows for unequal spread. They are taken about a straight line or
-        about the bound's own shape, whichever fits better, since a curved bound is not noise.
-        """
-        curve, weights = self.curve, np.asarray(combination) @ self.inverse
-        excess = curve.means - curve.bound
-        value = float(weights @ excess)
-        if curve.replicated:
-            parts = weights**2 * curve.variances
-            df = 1 / np.sum((parts / parts.sum()) ** 2 / curve.dfs)
-            error = float(np.sqrt(parts.sum()))
-            return Estimate(value, error, float(df), weights**3 @ curve.third_moments / error**3)
-        df = len(curve) - self.design.shape[1]
-        if df == 0:
-            return Estimate(value, np.inf, 0)
-        squares = min((self.residuals(y) ** 2 for y in (excess, curve.means)), key=np.sum)
-        sandwich = weights**2 @ (squares / np.maximum(1 - self.leverage, 1e-9))
-        usual = weights @ weights * squares.sum() / df
-        return Estimate(value, float(np.sqrt(max(usual, sandwich))), df)
+def plain_slope(x: Floats, y: Floats) -> Estimate:
+    """For independent values of equal spread."""
+    if len(x) < 3 or not np.ptp(x):
+        return Estimate(0.0, np.inf, 0)
+    fit = least_squares(y, [x])
+    return Estimate(fit.params[1], fit.bse[1], fit.df_resid)

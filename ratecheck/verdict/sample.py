@@ -1,39 +1,64 @@
-"""The usable replicates beside the claimed rate: what the tests on the tail look at."""
+"""The usable replicates beside the claimed rate: what each part of the rule looks at."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from ratecheck.core.arrays import Floats, Integers
-from ratecheck.rates import Rate
+from ratecheck.core.arrays import Flags, Floats, Integers
 from ratecheck.verdict.axis import Axis
+from ratecheck.verdict.claim import Claim
 from ratecheck.verdict.draws import Draws
-from ratecheck.verdict.evidence import Evidence, Flags
-from ratecheck.verdict.rule import largest_count
+from ratecheck.verdict.evidence import Evidence
+from ratecheck.verdict.regression import Curve
+
+
+def largest_count(sizes: int) -> int:
+    """How many sizes count as the largest: half of them, but three of four and two of three."""
+    return min(max(3, math.ceil(sizes / 2)), sizes - 1)
+
+
+def curve_of(evidence: Evidence, claim: Claim, logs: Floats) -> Curve:
+    """The mean of the rows' `logs` at each size that is judged, against the claimed rate."""
+    rows = claim.judges(evidence.n) & np.isfinite(logs)
+    n, logs = evidence.n[rows], logs[rows]
+    if claim.options["log_of_mean"] and rows.any():
+        # Linearised about each mean, so that the variances carry over.
+        index, scaled = np.unique(n, return_inverse=True)[1], np.exp(logs - logs.max()) + 1e-300
+        means = (np.bincount(index, scaled) / np.bincount(index))[index]
+        logs = logs.max() + np.log(means) + (scaled / means - 1)
+    with np.errstate(all="ignore"):
+        errors = (evidence.rows["standard_error"] / evidence.mean)[rows]
+    curve = Curve.of(n, logs, claim.axis, errors)
+    return curve.against(np.log(claim.rate(curve.sizes))) if claim.rate else curve
 
 
 @dataclass(frozen=True)
 class Sample:
     """Columns with a row for each replicate."""
 
+    row: Integers  # in the evidence
     n: Floats
-    replicate: Integers
     x: Floats
     bound: Floats  # log eps_n
-    centre: Floats
+    logs: Floats  # of the centre
     draws: Draws
     axis: Axis
 
     @classmethod
-    def of(cls, evidence: Evidence, rows: Flags, rate: Rate, axis: Axis) -> "Sample":
-        n, replicate, centre = evidence.n[rows], evidence.replicate[rows], evidence.centre[rows]
-        return cls(n, replicate, axis.x(n), np.log(rate(n)), centre, evidence.draws[rows], axis)
+    def of(cls, evidence: Evidence, claim: Claim, rows: Flags) -> "Sample":
+        """Those of these rows that are judged."""
+        assert claim.rate
+        rows = rows & claim.judges(evidence.n)
+        n, logs, draws = evidence.n[rows], evidence.logs[rows], evidence.draws[rows]
+        bound = np.log(claim.rate(n))
+        return cls(np.flatnonzero(rows), n, claim.axis.x(n), bound, logs, draws, claim.axis)
 
     def __getitem__(self, rows: Flags) -> "Sample":
-        columns = (self.n, self.replicate, self.x, self.bound, self.centre)
-        return Sample(*(column[rows] for column in columns), self.draws[rows], self.axis)  # type: ignore[call-arg,arg-type]
+        columns = (name for name in Sample.__annotations__ if name != "axis")
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     @cached_property
     def positions(self) -> Floats:
@@ -51,7 +76,7 @@ class Sample:
 
     def as_data_sets(self) -> "Sample":
         """Each replicate as the one number that is its centre."""
-        return replace(self, draws=Draws.single(self.centre))
+        return replace(self, draws=Draws.single(self.logs))
 
 
 def rising(x: Floats, shares: Floats) -> float:

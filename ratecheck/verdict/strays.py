@@ -1,7 +1,8 @@
 """The guard on strays: data sets, or a little posterior mass, far beyond all the rest.
 
 Ranks cannot see a few of them, however far out they lie. They are harmless if their own distance
-keeps up with the rate, as in a heavy but tight law, or if their share vanishes.
+keeps up with the rate, as in a heavy but tight law, or if their share vanishes. Otherwise they
+keep a claim from holding, but never violate it.
 """
 
 import math
@@ -9,19 +10,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
-from ratecheck.core.arrays import Floats, Integers
-from ratecheck.core.text import percent
-from ratecheck.verdict.decision import EXTRA_LOOK, Decision, round_count
-from ratecheck.verdict.evidence import Flags
-from ratecheck.verdict.regression import Estimate
+from ratecheck.core.arrays import Flags, Floats, Integers
+from ratecheck.verdict import levels
+from ratecheck.verdict.finding import Finding, round_count
+from ratecheck.verdict.levels import DOUBT, VANISHING
+from ratecheck.verdict.regression import Estimate, least_squares, plain_slope
 from ratecheck.verdict.sample import Sample, rising
-
-FEWEST_ROWS = 15  # with fewer, there is no telling what is usual
-SPREADS, NEAREST, FARTHEST = 6, math.log(1.5), math.log(8)  # the fence, above the upper quartile
-FEWEST_DRAWS = 10  # at the largest sizes, for a far mass to be more than chance
-VANISHING, LASTING = -0.15, -0.05  # slopes of the log share against log n
-DOUBT = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,20 +30,21 @@ class Strays:
 
     @classmethod
     def of(cls, sample: Sample) -> "Strays":
-        logs, late, positions = np.log(sample.centre), sample.late, sample.positions
-        medians = _medians(sample.x, logs, positions)
-        bulk = np.polyval(np.polyfit(positions, medians, 1), sample.x).astype(float)
+        late, positions = sample.late, sample.positions
+        index = np.searchsorted(positions, sample.x)
+        medians = ndimage.median(sample.logs, index, np.arange(len(positions)))
+        bulk = least_squares(medians, [positions]).fittedvalues[index]
         quantiles = [
             sample.draws.pooled_quantiles(bulk, [0.5, 0.75]),
             sample.draws[late].pooled_quantiles(bulk[late], [0.5, 0.75]),
         ]
-        if len(logs) < FEWEST_ROWS or not np.isfinite(quantiles).all():
-            return cls(sample, np.full(len(logs), np.inf), 0.0)
+        if len(bulk) < levels.FEWEST_ROWS or not np.isfinite(quantiles).all():
+            return cls(sample, np.full(len(bulk), np.inf), 0.0)
         return cls(sample, bulk + quantiles[0][1], float(np.diff(quantiles).max()))
 
     @property
     def fence(self) -> Floats:
-        return self.quartile + np.clip(SPREADS * self.spread, NEAREST, FARTHEST)
+        return self.quartile + np.clip(levels.FENCE_SPREADS * self.spread, *levels.FENCE_RANGE)
 
     @cached_property
     def counts(self) -> Integers:
@@ -60,8 +57,7 @@ class Strays:
     @cached_property
     def logs(self) -> Floats:
         """The log of each row's middle stray draw or, if it has none, of its largest draw."""
-        middle = np.maximum(self.counts - 1, 0) // 2
-        return np.log(self.sample.draws.from_top(middle[:, None])[:, 0])
+        return self.sample.draws.from_top(np.maximum(self.counts - 1, 0)[:, None] // 2)[:, 0]
 
     def falls(self, risk: float) -> bool:
         return bool(self._falling_over(risk))
@@ -84,50 +80,33 @@ class Strays:
             if rising(-sample.x[rows], shares[rows]) < level
         ]
 
-    def decide(self, tolerance: float, risk: float) -> Decision | None:
+    def judge(self, tolerance: float, risk: float) -> Finding | None:
         """None if they give no cause for doubt."""
-        sample, found = self.sample, self.counts > 0
-        late = self.counts[sample.late].sum()
-        if late < (FEWEST_DRAWS if sample.draws.several else 1):
+        sample, found, late = self.sample, self.counts > 0, self.sample.late
+        if self.counts[late].sum() < (levels.FEWEST_STRAY_DRAWS if sample.draws.several else 1):
             return None
-        growth = _slope(sample.x[found], (self.logs - sample.bound)[found])
+        growth = plain_slope(sample.x[found], (self.logs - sample.bound)[found])
         lone = not sample.draws.several and self._isolated()
-        may_grow = lone and not growth.high(DOUBT) <= 3 * tolerance
-        if not (growth.low(DOUBT) > tolerance or may_grow) or self.vanishes(risk / 2.5):
+        may_grow = lone and not growth.high(DOUBT) <= levels.LONE_ROOM * tolerance
+        grows = growth.low(DOUBT) > tolerance or may_grow
+        if not grows or self.vanishes(risk * levels.FALLING_RISK):
             return None
-
-        axis, start = (
-            sample.axis,
-            sample.axis.onward(sample.n[sample.late][sample.x[sample.late].argmin()]),
-        )
-        what = (
-            f"{percent(self.shares[sample.late].mean())} of the posterior mass lies"
-            if sample.draws.several
-            else f"{late:,.0f} of the {sample.late.sum():,} data sets {'lies' if late == 1 else 'lie'}"
-        )
-        seen, decline = f"F{start[1:]}, {what} far beyond the rest", self._decline(sample.late)
-        well_out = np.median((self.logs - self.fence)[found & sample.late]) > FARTHEST
-        sure = risk * EXTRA_LOOK
-        if well_out and growth.low(sure) > 2 * tolerance and decline.low(sure) > LASTING:
-            reason = (
-                f"{seen}. That part falls behind the claimed rate, and its share does not fall."
-            )
-            return Decision("violated", reason, part="strays")
-        if decline.low(risk) > VANISHING:
-            reason = f"{seen}, and that share falls too slowly, if at all, to say that it vanishes."
-            return Decision("inconclusive", reason, f"Add {axis.further}.", "strays")
+        numbers = {
+            "start": sample.n[late][sample.x[late].argmin()],
+            "share": self.shares[late].mean(),
+            "data_sets": 0 if sample.draws.several else late.sum(),
+        }
+        if self._decline(late).low(risk) > VANISHING:
+            return Finding("inconclusive", "strays", "strays last", numbers)
         needed = round_count(4 * sample.per_size)
-        remedy = f"Run about {needed:,} replicates at each size, to see whether it does."
-        reason = f"{seen}, and that share is not seen to vanish."
-        return Decision("inconclusive", reason, remedy, "strays", needed)
+        return Finding("inconclusive", "strays", "strays may last", numbers, needed)
 
     def mass_limit(self, rows: Flags) -> float:
         """The most mass that these rows' posteriors could keep far out, and still pass."""
         shares, draws = self.shares[rows], self.sample.draws.lengths[rows].sum()
-        chance = FEWEST_DRAWS + 2 * math.sqrt(FEWEST_DRAWS)
-        return min(
-            float(shares.mean() + 2 * shares.std() / math.sqrt(len(shares)) + chance / draws), 1
-        )
+        chance = levels.FEWEST_STRAY_DRAWS + 2 * math.sqrt(levels.FEWEST_STRAY_DRAWS)
+        error = shares.std() / math.sqrt(len(shares))
+        return min(float(shares.mean() + 2 * error + chance / draws), 1)
 
     def _isolated(self) -> bool:
         """Whether a data set lies further out than a tail like a power would put it, past a gap."""
@@ -137,28 +116,12 @@ class Strays:
         outside = self.logs - sample.bound > np.quantile(self.logs - sample.bound, 0.75)
         halfway = np.maximum((self.quartile + self.fence) / 2, self.quartile + math.log(2))
         between = (halfway < self.logs) & (self.logs <= self.fence)
-        return bool((lone & outside & late).any() and between[late].mean() < 0.005)
+        return bool((lone & outside & late).any() and between[late].mean() < levels.EMPTY_GAP)
 
     def _decline(self, rows: Flags) -> Estimate:
         """The slope of their log share against log n, to first order."""
-        shares, logs = (
-            self.shares[rows],
-            np.abs(np.log(self.sample.n[rows] / self.sample.n[self.sample.x.argmin()])),
+        shares, n = self.shares[rows], self.sample.n
+        logs = np.abs(np.log(n[rows] / n[self.sample.x.argmin()]))
+        return (
+            plain_slope(logs, shares / shares.mean()) if shares.any() else Estimate(-np.inf, 0, 1)
         )
-        return _slope(logs, shares / shares.mean()) if shares.any() else Estimate(-np.inf, 0, 1)
-
-
-def _medians(x: Floats, y: Floats, positions: Floats) -> Floats:
-    order = np.lexsort((y, x))
-    first, beyond = (np.searchsorted(x[order], positions, side) for side in ("left", "right"))
-    return (y[order[(first + beyond - 1) // 2]] + y[order[(first + beyond) // 2]]) / 2
-
-
-def _slope(x: Floats, y: Floats) -> Estimate:
-    if len(x) < 3 or not np.ptp(x):
-        return Estimate(0.0, np.inf, 0)
-    x, y = x - x.mean(), y - y.mean()
-    slope = x @ y / (x @ x)
-    return Estimate(
-        slope, math.sqrt(np.sum((y - slope * x) ** 2) / (len(x) - 2) / (x @ x)), len(x) - 2
-    )

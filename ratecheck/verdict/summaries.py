@@ -1,26 +1,22 @@
 """Outcomes that are not judged, such as coverage, counts, bias or time: their mean at each size."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
 
 from ratecheck.core.arrays import Floats
-from ratecheck.core.records import Fit
-from ratecheck.verdict.masses import share_limit
-from ratecheck.verdict.regression import Estimate
+from ratecheck.verdict.evidence import Evidence, Point
+from ratecheck.verdict.regression import Curve
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """One outcome of one experiment. `low` and `high` are 95% limits for the mean."""
+    """One outcome at one design point. `low` and `high` are 95% limits for the mean."""
 
-    name: str
-    group: str
-    parameters: Mapping[str, Any]
-    outcome: str
-    variable: str
+    point: Point
+    metric: str
     share: bool  # it is true or false, so the mean is a share, and the limits are binomial
     sizes: Floats
     counts: Floats
@@ -29,24 +25,22 @@ class Summary:
     high: Floats
 
 
-def summarise(fits: Sequence[Fit], outcome: str, **labels: Any) -> Summary:
-    """`labels` are the summary's name, group, parameters and variable."""
-    by_size: dict[float, list[float]] = {}
-    flags = True
-    for fit in fits:
-        if found := fit.outcomes.get(outcome):
-            by_size.setdefault(fit.n, []).append(found.mean)
-            flags = flags and (found.flag or found.mean in (0, 1))
-    rows = [(n, len(each), *_mean(np.array(each), flags)) for n, each in sorted(by_size.items())]
-    columns = dict(zip(("sizes", "counts", "mean", "low", "high"), np.array(rows).T, strict=True))
-    return Summary(outcome=outcome, share=flags, **columns, **labels)
-
-
-def _mean(values: Floats, flags: bool) -> tuple[float, float, float]:
-    if flags:
-        return values.mean(), share_limit(values, 0.975, 0), share_limit(values, 0.975, 1)
-    if len(values) == 1:
-        return values[0], np.nan, np.nan
+def summarise(evidence: Evidence) -> Summary:
+    n, values = evidence.n[~evidence.failed], evidence.mean[~evidence.failed]
     with np.errstate(all="ignore"):
-        mean, error = values.mean(), values.std(ddof=1) / np.sqrt(len(values))
-        return mean, *Estimate(mean, error, len(values) - 1).interval()
+        curve = Curve.of(n, values)
+        mean, margin = curve.means, special.stdtrit(curve.dfs, 0.975) * np.sqrt(curve.variances)
+        low, high = mean - margin, mean + margin
+    if share := bool(evidence.flag or np.isin(values, (0, 1)).all()):
+        low, high = binomial_limits((mean * curve.counts).round(9), curve.counts)
+    counts = curve.counts.astype(float)
+    return Summary(evidence.point, evidence.metric, share, curve.sizes, counts, mean, low, high)
+
+
+def binomial_limits(
+    count: ArrayLike, total: ArrayLike, level: float = 0.95
+) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's."""
+    from statsmodels.stats.proportion import proportion_confint
+
+    return proportion_confint(count, total, 1 - level, method="beta")

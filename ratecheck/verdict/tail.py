@@ -7,37 +7,25 @@ no one J keeps that mass inside J eps_n.
 
 from scipy import special
 
-from ratecheck.core.text import percent
-from ratecheck.verdict.decision import EXTRA_LOOK, Decision, round_count
+from ratecheck.verdict.finding import Finding, round_count
+from ratecheck.verdict.levels import DOUBT, EXTRA_LOOK, ROOM, TAILS
 from ratecheck.verdict.sample import Sample, rising
 
-TAILS = (0.15, 0.05)
-DOUBT = 0.05  # the p-value below which a claim does not hold yet
-ROOM = 2  # times the tolerance, for a violation: a law that only changes its shape is not one
 
-
-def decide_tail(sample: Sample, tolerance: float, risk: float, falling: bool) -> Decision | None:
+def judge_tail(sample: Sample, tolerance: float, risk: float, falling: bool) -> Finding | None:
     """None if the tail gives no cause for doubt. `falling`: the far mass is seen to fall."""
     doubt, share = _least_p(sample, tolerance)
     if doubt >= DOUBT:
         return None
-    axis, what = sample.axis, "posterior mass" if sample.draws.several else "data sets"
     p, worst = _least_p(sample, ROOM * tolerance)
     if p < risk * EXTRA_LOOK and not falling:
-        reason = f"The farthest {percent(worst)} of the {what} falls behind the claimed rate ({_p_text(p)})."
-        return Decision("violated", reason, part="tail")
-
-    reason = (
-        f"The farthest {percent(share)} of the {what} may fall behind the claimed "
-        f"rate ({_p_text(doubt)})"
-    )
+        return Finding("violated", "tail", "tail behind", {"share": worst, "p": p})
+    numbers = {"share": share, "p": doubt}
     if p < risk * EXTRA_LOOK:
-        reason += ", though the share that lies far out is falling."
-        return Decision("inconclusive", reason, f"Add {axis.further}.", "tail")
+        return Finding("inconclusive", "tail", "tail behind but thinning", numbers)
     seen, wanted = -special.ndtri([max(p, 1e-300) / len(TAILS), risk * EXTRA_LOOK / len(TAILS)])
     needed = round_count(sample.per_size * max(((wanted + 0.84) / max(seen, 1.5)) ** 2, 2))
-    remedy = f"Run about {needed:,} replicates at each size."
-    return Decision("inconclusive", f"{reason}.", remedy, "tail", needed)
+    return Finding("inconclusive", "tail", "tail in doubt", numbers, needed)
 
 
 def _trends(sample: Sample, tolerance: float) -> dict[float, float]:
@@ -61,7 +49,3 @@ def _least_p(sample: Sample, tolerance: float) -> tuple[float, float]:
         trends = {share: 1 if late[share] > 1 - DOUBT / 2 else p for share, p in trends.items()}
     p, share = min((p, share) for share, p in trends.items())
     return min(p * len(TAILS), 1), share
-
-
-def _p_text(p: float) -> str:
-    return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"

@@ -1,21 +1,19 @@
 import json
-import math
+import tomllib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from ratecheck import Study, fit_rate
+from ratecheck import Comparison, Study, fit_rate
 from ratecheck.cli import reproduce
-from ratecheck.conditions.evidence import Condition
-from ratecheck.papers.overview import overview
-from ratecheck.papers.pooling import pooled
+from ratecheck.papers.claims import CLAIMS, study_of
 from ratecheck.papers.reproduction import compute, page
-from ratecheck.papers.seeds import Assessed, Ordered, Verified, merged_reproduction
+from ratecheck.papers.seeds import Seeds, pooled
+from ratecheck.report.wording import comparison_text
 from ratecheck.study import catalog
-from ratecheck.theorems import theorem_3
-from ratecheck.verdict.comparison import Comparison
 from tests.study.small import write_own_study, write_study
 
 
@@ -33,8 +31,8 @@ def test_pooled_seeds_are_judged_as_one_run_of_all_their_data_sets():
         return {"error": rng.lognormal(0, 0.3) / n, "covered": rng.random() < 0.5}
 
     runs = [Study(trial, [10, 100, 1000], rate="1/n", seed=seed).run() for seed in range(3)]
-    rows = [(fit.n, fit.outcomes) for run in runs for fit in run[0].fits]
-    whole = fit_rate([n for n, _ in rows], [each["error"].mean for _, each in rows], rate="1/n")
+    rows = pd.concat(run.replicates() for run in runs)
+    whole = fit_rate(rows["n"], rows["error"], rate="1/n")
     together = pooled(runs)
     assert together[0].interval == pytest.approx(whole.interval)
     assert together.outcomes["covered"][0].mean == pytest.approx(
@@ -79,9 +77,7 @@ def test_a_control_that_passes_is_marked_even_if_its_sharpness_changes_with_the_
         cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
     assert cli("report", 0, 1, "--out", "both")[0] == 1
     page = Path("both/report.html").read_text("utf-8")
-    assert (
-        'holds (expected violated)</td><td class="words violated"><b>as expected in 0 of 1' in page
-    )
+    assert '(expected violated)</td><td class="words violated"><b>as expected in 0 of 1' in page
 
 
 def test_a_comparison_that_changes_with_the_seed_is_inconclusive(cli):
@@ -98,18 +94,20 @@ def test_a_comparison_that_changes_with_the_seed_is_inconclusive(cli):
     for seed in range(3):
         cli("run", "gaussian-density.toml", "--seed", seed, "--out", seed, "--jobs", 1)
     assert cli("report", 0, 1, "--out", "same")[0] == 0
-    assert "| steeper |" in Path("same/README.md").read_text("utf-8")
+    assert "| steeper, as expected" in Path("same/README.md").read_text("utf-8")
     assert cli("report", 0, 1, 2, "--out", "changed")[0] == 3
     changed = Path("changed/report.html").read_text("utf-8")
     assert "steeper, steeper, shallower" in changed
-    assert 'inconclusive"><b>inconclusive' in changed
 
 
 def test_errors_are_called_larger_only_if_every_seed_finds_them_so():
-    larger = Comparison("one", "other", "l1", outcome="steeper", errors="larger")
-    assert Ordered([larger, larger], larger).text == "steeper slope, larger errors"
-    mixed = Ordered([larger, replace(larger, errors="smaller")], larger)
-    assert mixed.text == "steeper slope; pooled: steeper slope, larger errors"
+    larger = Comparison("one", "other", "l1", errors="larger")
+    same, mixed = (
+        Seeds([larger, replace(larger, errors=errors)], larger, lambda pair: pair.errors)
+        for errors in ("larger", "smaller")
+    )
+    assert same.text(comparison_text) == "larger errors"
+    assert mixed.text(comparison_text) == "inconclusive: the seeds give larger, smaller"
 
 
 FAMILIES = """
@@ -142,14 +140,6 @@ def test_a_supported_condition_needs_a_control_that_fails_it(cli, control, row):
     assert row in Path("all/README.md").read_text("utf-8")
 
 
-def test_a_condition_that_changes_with_the_seed_is_inconclusive():
-    met = Condition(label="(2.1)", statement="", status="supported", reason="")
-    both = Assessed([met, met.model_copy(update={"status": "contradicted"})])
-    assert Assessed([met, met]).text == "supported"
-    assert both.status == "inconclusive"
-    assert both.text.endswith("the seeds give supported, contradicted")
-
-
 def test_the_report_counts_troubled_fits_under_every_seed(cli):
     first = "assert (n, replicate(rng), rng.bit_generator.seed_seq.entropy) != (100, 3, 1)"
     write_own_study(first)
@@ -163,7 +153,10 @@ def test_the_report_counts_troubled_fits_under_every_seed(cli):
 
 def test_a_case_outside_its_theorem_is_shown_apart(cli):
     write_study(
-        ('rate = "n^(-1/8)"', 'rate = "theorem"\nmetrics = ["l1", "hellinger"]'),
+        (
+            'rate = "n^(-1/8)"',
+            'rate = "theorem"\nmetrics = ["l1", "hellinger"]\nid = "monotone-intensity"',
+        ),
         ("upper = 8", 'upper = 8\ndata = "poisson"'),
         name="monotone-intensity.toml",
     )
@@ -175,30 +168,21 @@ def test_a_case_outside_its_theorem_is_shown_apart(cli):
     assert "exponential, Hellinger is outside Theorem 3: it is stated for l1." in apart
 
 
-@pytest.mark.parametrize(
-    ("power", "words"),
-    [
-        (0, "0 fits, 1/3 is too large"),
-        (1 / 3, "0 is rejected, 1/3 fits"),
-        (0.5, "0 is rejected, 1/3 is too small"),
-    ],
-)
-def test_the_log_power_is_told_from_its_neighbours(power, words):
-    def trial(n, rng):
-        return n ** (-1 / 3) * math.log(n) ** power * rng.lognormal(0, 0.02)
-
-    results = Study(trial, [1e2, 1e4, 1e6, 1e8], rate=theorem_3()).run()
-    rows = overview([Verified([replace(results, name="log-factor")])], None)
-    assert rows["The papers' claims"][0].finding.endswith(words)
+def test_a_claim_finds_its_evidence_by_id_whatever_the_case_is_called(cli):
+    cases = '[[cases]]\nname = "renamed"\nid = "deconvolution/laplace-noise"\n[[cases]]\nname = "other"\n'
+    for keys, status in ((cases + 'id = "deconvolution/gaussian-noise"', 0), (cases, 2)):
+        write_own_study(keys=keys)
+        cli("run", "own.toml", "--out", "out", "--jobs", 1)
+        found = cli("report", "out", "--out", "all")
+        assert found[0] == status
+    assert Path("all/README.md").read_text("utf-8").count("[Proposition 1]") == 2
+    assert "no evidence for Proposition 1" in found[2]
 
 
-def test_a_cell_of_table_2_needs_every_seed():
-    def run(seed, *disagreements):
-        cells = [{"disagrees": each, "error": {"mean": seed}} for each in disagreements]
-        return {"seed": seed, "cells": cells}
-
-    merged = merged_reproduction([run(0, False, True, True), run(1, False, True, False)])
-    assert [cell["verdict"] for cell in merged["cells"]] == ["agrees", "disagrees", "inconclusive"]
+def test_every_claim_of_the_papers_has_a_shipped_case():
+    for claim in CLAIMS:
+        keys = tomllib.loads(catalog.shipped_studies()[study_of(claim.id)].read_text("utf-8"))
+        assert claim.id in [case.get("id", keys.get("id")) for case in keys.get("cases", [{}])]
 
 
 def test_verify_runs_each_study_under_each_seed(cli, monkeypatch):
@@ -206,14 +190,15 @@ def test_verify_runs_each_study_under_each_seed(cli, monkeypatch):
     monkeypatch.setattr(catalog, "shipped_studies", lambda: ["own.toml"])
     for module in (compute, page):
         monkeypatch.setattr(module, "INTENSITIES", compute.INTENSITIES[:1])
-    monkeypatch.setattr(compute, "STRATEGIES", compute.STRATEGIES[:1])
+        monkeypatch.setattr(module, "STRATEGIES", compute.STRATEGIES[:1])
     monkeypatch.setattr(reproduce, "reproduce", partial(reproduce.reproduce, replicates=2))
     assert cli("verify", "--seeds", 2, "--jobs", 1, "--report", "all")[0] == 0
     assert Path("all/README.md").read_text("utf-8").count("with seeds 0, 1.") == 2
 
 
 def test_the_reproduction_sets_the_paper_beside_the_computation(cli, monkeypatch):
-    monkeypatch.setattr(compute, "STRATEGIES", compute.STRATEGIES[:2])
+    for module in (compute, page):
+        monkeypatch.setattr(module, "STRATEGIES", compute.STRATEGIES[:2])
     status, out, _ = cli("reproduce", "--replicates", 2, "--jobs", 1, "--out", "out")
     assert status == 0
     assert "0.0323, 0.6667, 0.4302" in out

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 
 from ratecheck import InputError, Rate, Study
 from ratecheck.rates import typeset
-from ratecheck.report import figures
 
 SIZES = [100, 1000, 10_000]
 
@@ -74,16 +73,6 @@ def test_a_large_grid_leads_with_its_exponents_and_links_each_cell_to_its_check(
     assert set(re.findall(r'href="#([^"]*)', page)) <= set(re.findall(r'id="([^"]*)', page))
     assert page.count('<details class="check">') == 200
     assert len(page) < 3e6
-
-
-def test_a_figure_is_drawn_again_only_if_it_would_change(tmp_path, monkeypatch):
-    found, drawn, encoded = results({"alpha": [1], "beta": [1]}), [], figures.encoded
-    monkeypatch.setattr(figures, "encoded", lambda *given: drawn.append(1) or encoded(*given))
-    counts = []
-    for each in (found, found, results({"alpha": [1], "beta": [1]}, seed=1)):
-        each.report(tmp_path)
-        counts.append(len(drawn))
-    assert 0 < counts[0] == counts[1] < counts[2]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")

@@ -78,7 +78,10 @@ def test_a_fit_that_hangs_or_crashes_fails_alone_and_a_warm_worker_sees_an_edit(
         Path("helper.py").write_text("P = 2")
         (second,) = ratecheck.Study.from_file("own.toml").run(client=client)
         assert set(client.nthreads()) == workers
-    assert [(fit.n, fit.replicate) for fit in first.fits if fit.error] == [(1000, 0), (1000, 1)]
+    assert first.evidence.rows[["n", "replicate"]][first.evidence.failed].tolist() == [
+        (1000, 0),
+        (1000, 1),
+    ]
     assert (first.slope, second.slope) == pytest.approx((-0.5, -1), abs=0.02)
 
 

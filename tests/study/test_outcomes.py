@@ -68,7 +68,7 @@ def test_masked_draws_are_left_out(shape):
         return np.ma.masked_greater(np.where(rng.random(shape) < 0.3, 9, steady(n, rng, shape)), 5)
 
     result = check_rate(trial, SIZES, 10, "n^(-1/3)")
-    assert result.evidence.draws.rows.max() < 1
+    assert result.evidence.draws.tops.max() < 0
     assert any("masked" in note for note in result.notes)
 
 

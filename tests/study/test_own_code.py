@@ -44,10 +44,7 @@ def test_a_replicate_replays_alone_bit_for_bit_or_with_its_traceback(cli):
         row = next(
             row for row in csv.DictReader(table) if (row["n"], row["replicate"]) == ("100", "5")
         )
-    assert (
-        f"distance: {row['distance']} "
-        in cli("replay", "own.toml", "--n", 100, "--replicate", 5)[1]
-    )
+    assert f"distance: {row['mean']} " in cli("replay", "own.toml", "--n", 100, "--replicate", 5)[1]
     status, _, error = cli("replay", "own.toml", "--n", 1000, "--replicate", 7)
     assert status == 2
     assert 'own.py", line 12, in trial' in error

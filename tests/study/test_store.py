@@ -1,3 +1,4 @@
+import errno
 import json
 import shutil
 import sqlite3
@@ -5,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,9 +55,25 @@ def test_a_study_stored_in_format_1_opens_whole(cli):
     fixture = Path(__file__).parent / "format-1"
     shutil.copytree(fixture, "stored")
     assert cli("report", "stored")[0] == 3
+    old, new = (pd.read_csv(f"stored/{place}replicates.csv") for place in ("", "report/"))
     assert Path("stored/replicates.csv").read_bytes() == (fixture / "replicates.csv").read_bytes()
-    built_in, own = json.loads(Path("stored/summary.json").read_text("utf-8"))["checks"]
+    pd.testing.assert_frame_equal(
+        old, new.assign(distance=new["mean"])[list(old)], check_dtype=False
+    )
+    built_in, own = json.loads(Path("stored/report/summary.json").read_text("utf-8"))["checks"]
     assert built_in["tail_mass"]["resolution"] == [1 / 2000] * 3
-    assert Path("stored/figures/step-l1-bands.png").exists()
+    assert Path("stored/report/figures/step-l1-bands.png").exists()
     assert own["by_size"][0]["failed"] == 1
     assert own["conditions"][1]["status"] == "supported"
+
+
+def test_a_disk_without_locks_is_refused_and_keeps_no_lock(tmp_path, monkeypatch):
+    def missing(*arguments):
+        raise OSError(errno.ENOSYS, "no flock")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(pytest.importorskip("fcntl"), "flock", missing)
+        with pytest.raises(InputError, match="no locks"), open_store(tmp_path, write=True):
+            pass
+    with open_store(tmp_path, write=True) as store:
+        assert store.manifest() is None

@@ -134,8 +134,8 @@ def test_an_identity_outlives_a_new_setting_but_not_a_new_default(tmp_path):
             tmp_path
         )
 
-    seconds = [fit.seconds for fit in run(model())[0].fits]
-    assert [fit.seconds for fit in run(model(added=1.0))[0].fits] == seconds
+    seconds = run(model())[0].evidence.rows["seconds"].tolist()
+    assert run(model(added=1.0))[0].evidence.rows["seconds"].tolist() == seconds
     for changed, name in ((model(added=2.0), "added"), (model(added=1.0, gamma=3.0), "gamma")):
         with pytest.raises(InputError, match=f"model.{name} was 1.0"):
             run(changed)
@@ -249,7 +249,7 @@ def test_a_truth_in_a_file_is_the_truth_from_python_and_has_a_theorem(cli):
     )
     assert np.array_equal(one.evidence.mean, other.evidence.mean)
     (check,) = Study(model="gaussian-dp", truths=entry, sizes=SIZES, rate="theorem").manifest.checks
-    assert check.claim().power == pytest.approx(-2 / 5)
+    assert check.claim().rate.power == pytest.approx(-2 / 5)
 
 
 def test_a_posterior_without_a_metric_says_so():

@@ -144,7 +144,7 @@ def test_a_trial_that_does_not_repeat_says_so_and_resumes_and_a_timing_hides_not
         return np.random.default_rng().random()
 
     assert "does not repeat under its seed" in repr(run(unseeded, "one")[0])
-    assert len(run(unseeded, "one", replicates=3)[0].fits) == 9
+    assert len(run(unseeded, "one", replicates=3)[0].replicates()) == 9
     assert "does not repeat" in capsys.readouterr().err
 
     scale = [1.0]

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from experiments import known_posteriors as known
-from ratecheck import Rate, assert_rate, check_rate, fit_rate, replay
-from ratecheck.verdict.claim import Criteria
-from ratecheck.verdict.draws import Draws
-from ratecheck.verdict.evidence import Evidence
-from ratecheck.verdict.judge import judge
+from ratecheck import RateResult, assert_rate, check_rate, fit_rate, replay
+from ratecheck.execution.outcomes import outcome_of
+from ratecheck.verdict.claim import Claim, checked
+from ratecheck.verdict.evidence import Evidence, Point
 from ratecheck.verdict.masses import share_limit
 from ratecheck.verdict.sample import rising
 
@@ -23,10 +22,9 @@ KINDS = known.TRUE | known.FALSE
 
 
 def judged(draws, rate, n=N):
-    draws = Draws.of(draws)
-    centre = draws.capped_rms()
-    evidence = Evidence(n, np.arange(len(n)), centre, centre, draws)
-    return judge(evidence, Rate.parse(rate), Criteria(), name="", metric="")
+    options, outcomes = checked({}), [outcome_of(each) for each in draws]
+    evidence = Evidence.of_outcomes(Point(""), "", n, outcomes, options)
+    return RateResult(evidence, Claim.of(rate, options, n, {}))
 
 
 def simulated(kind, rng):
@@ -135,7 +133,7 @@ def test_a_large_log_factor_does_not_make_any_slope_sharp(power, sharpness):
     distances = N**-power * np.random.default_rng(0).lognormal(0, 0.05, len(N))
     result = fit_rate(N, distances, "n^(-3/7) log(n)^1.2")
     assert (result.verdict, result.sharpness) == ("holds", sharpness)
-    assert "pure power -0.429" in result.headline
+    assert "pure power -0.429" in repr(result)
 
 
 def test_a_curved_claim_is_not_taken_for_noise():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ratecheck import fit_rate
-from ratecheck.verdict.comparison import compare
+from ratecheck.results.comparison import compare
 from ratecheck.verdict.regression import Curve
 
 SEVEN = 4.0 ** np.arange(4, 11)
@@ -120,8 +120,8 @@ def test_the_replicates_that_an_inconclusive_verdict_asks_for_mostly_suffice():
     rng, design, decided = np.random.default_rng(0), {"sizes": SEVEN[:4], "spread": (0.3, 0.3)}, []
     for _ in range(100):
         first = fit_rate(*simulate(rng, lambda n: n**-0.5, replicates=10, **design), "n^(-1/2)")
-        if first.decision.replicates:
-            asked = first.decision.replicates
+        if first.findings[0].replicates:
+            asked = first.findings[0].replicates
             second = simulate(rng, lambda n: n**-0.5, replicates=asked, **design)
             decided.append(fit_rate(*second, "n^(-1/2)").verdict == "holds")
     assert len(decided) > 50

@@ -3,16 +3,23 @@
 import time
 import warnings
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
-from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
-from ratecheck.core.records import Band, Fit, Measurement
+from ratecheck.core.records import Band, Measurement
 from ratecheck.models import ConvergenceWarning, MonotoneDP
 from ratecheck.models.monotone.empirical_bayes import estimate_rate
+from ratecheck.papers.reproduction.numbers import (
+    Beside,
+    GammaStar,
+    Reproduced,
+    TableCell,
+    is_unusual,
+)
 from ratecheck.papers.reproduction.published import (
     INTENSITIES,
     MASS_PRIOR,
@@ -20,38 +27,14 @@ from ratecheck.papers.reproduction.published import (
     STRATEGIES,
     Intensity,
 )
+from ratecheck.results.results import Results
 from ratecheck.study.case import with_settings
 from ratecheck.study.study import Study
-from ratecheck.truths import Truth
+from ratecheck.truths import Exponential, Truth
+from ratecheck.verdict.evidence import Evidence
 
 UPPER, SHAPE = 8, 2
 FEWEST_DATA_SETS = 2
-UNUSUAL = 4.0  # deviations from our mean, on a log scale
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One intensity, size and strategy."""
-
-    intensity: Intensity
-    size: int  # an index into SIZES
-    strategy: int  # an index into STRATEGIES
-    fits: list[
-        Fit
-    ]  # the error is the L1 distance of the posterior median of the normalised intensity
-
-    def column(self, name: str) -> Floats:
-        return np.array([fit.outcomes[name].mean for fit in self.fits])
-
-    @property
-    def published_error(self) -> float:
-        return self.intensity.errors[self.strategy][self.size]
-
-    @property
-    def disagrees(self) -> bool:
-        """Whether the paper's one value lies far outside our spread over data sets."""
-        logs = np.log(self.column("error"))
-        return bool(abs(np.log(self.published_error) - logs.mean()) > UNUSUAL * logs.std(ddof=1))
 
 
 def gamma_star(truth: Truth) -> float:
@@ -99,9 +82,9 @@ class CellTrial:
         )
 
 
-def compute_cells(
+def run_cells(
     data_sets: int, seed: int, folder: Path, jobs: int, time_limit: float | None
-) -> list[Cell]:
+) -> Results:
     if data_sets < FEWEST_DATA_SETS:
         raise InputError(f"a spread needs {FEWEST_DATA_SETS} replicates or more")
     study = Study(
@@ -111,20 +94,49 @@ def compute_cells(
         grid={"strategy": STRATEGIES},
         metrics=[],
         time_limit=time_limit,
-        cases=[
-            {"name": f"Section 4.3, {each.label}", "trial": CellTrial(each)} for each in INTENSITIES
-        ],
+        cases=[{"name": each.case, "trial": CellTrial(each)} for each in INTENSITIES],
         title="Section 4.3",
     )
-    found = iter(study.run(folder, jobs=jobs).experiments)
-    fits = {
-        (each.label, k): next(found).fits for each in INTENSITIES for k in range(len(STRATEGIES))
-    }
-    for failed in (fit for each in fits.values() for fit in each if fit.error):
-        raise InputError(f"a fit at n = {failed.n:,} failed: {failed.error}")
-    return [
-        Cell(each, size, k, [fit for fit in fits[each.label, k] if fit.n == n])
+    results = study.run(folder, jobs=jobs)
+    for error in (error for each in results.recorded for error in each.errors.values()):
+        raise InputError(f"a fit failed: {error}")
+    return results
+
+
+def outcomes_of(results: Results, intensity: Intensity, strategy: str) -> dict[str, Evidence]:
+    found = results.select(check=intensity.case, strategy=strategy)
+    return {each.metric: each for each in found.recorded}
+
+
+def numbers_of(results: Results, data_sets: int, seed: int) -> Reproduced:
+    stars = [
+        GammaStar(intensity=each.label, published=each.gamma_star, computed=gamma_star(each.truth))
         for each in INTENSITIES
-        for size, n in enumerate(SIZES)
-        for k in range(len(STRATEGIES))
     ]
+    cells = product(INTENSITIES, range(len(SIZES)), range(len(STRATEGIES)))
+    return Reproduced(
+        seed=seed,
+        data_sets=data_sets,
+        gamma_star=stars,
+        gamma_star_as_printed=gamma_star(Exponential()),
+        cells=[_cell(results, *each) for each in cells],
+    )
+
+
+def _cell(results: Results, intensity: Intensity, size: int, strategy: int) -> TableCell:
+    """`size` and `strategy` are places in `SIZES` and `STRATEGIES`."""
+    outcomes = outcomes_of(results, intensity, STRATEGIES[strategy])
+    ours = {name: each.mean[each.n == SIZES[size]] for name, each in outcomes.items()}
+    fixed, error = STRATEGIES[strategy] == "fixed", intensity.errors[strategy][size]
+    gamma = intensity.factor * intensity.gamma_star if fixed else intensity.gamma_hats[size]
+    return TableCell(
+        intensity=intensity.label,
+        n=SIZES[size],
+        strategy=STRATEGIES[strategy],
+        unconverged=int((ours["converged"] == 0).sum()),
+        disagrees=is_unusual(error, ours["error"]),
+        events=Beside.of(intensity.events[size], ours["events"]),
+        gamma=Beside.of(gamma, ours["gamma"]),
+        seconds=Beside.of(intensity.seconds[strategy][size], ours["seconds"]),
+        error=Beside.of(error, ours["error"]),
+    )

@@ -1,19 +1,23 @@
 """The tables, figures and page of the reproduction."""
 
-import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
 from ratecheck.core.errors import InputError
 from ratecheck.core.folders import STUDY, Output
+from ratecheck.core.text import number, size_text
+from ratecheck.papers.claims import MISPRINTS
 from ratecheck.papers.reproduction import SUMMARY
-from ratecheck.papers.reproduction.compute import UNUSUAL, Cell, gamma_star
-from ratecheck.papers.reproduction.published import INTENSITIES, SIZES, STRATEGIES
+from ratecheck.papers.reproduction.compute import outcomes_of
+from ratecheck.papers.reproduction.numbers import Reproduced, TableCell
+from ratecheck.papers.reproduction.published import INTENSITIES, SIZES, STRATEGIES, Intensity
+from ratecheck.papers.seeds import agreed
 from ratecheck.report.figures import draw_band, figure_files, styled
 from ratecheck.report.page import render
-from ratecheck.truths import Exponential
+from ratecheck.report.sheets import Cell, Columns, Sheet, figures
+from ratecheck.results.results import Results
 
 
 def output_for(folder: Path) -> Output:
@@ -24,68 +28,64 @@ def output_for(folder: Path) -> Output:
     return output
 
 
-def write_reproduction(cells: list[Cell], seed: int, folder: Path) -> dict[str, Any]:
-    """Write report.html, the figures and the numbers. Returns the numbers."""
-    summary = {
-        "seed": seed,
-        "data_sets": len(cells[0].fits),
-        "gamma_star": [
-            {"intensity": i.label, "published": i.gamma_star, "computed": gamma_star(i.truth)}
-            for i in INTENSITIES
-        ],
-        "gamma_star_as_printed": gamma_star(Exponential()),
-        "cells": [_numbers(cell) for cell in cells],
-    }
-    files, images = {SUMMARY: json.dumps(summary, indent=1).encode()}, {}
-    for number, intensity in enumerate(INTENSITIES, 1):
-        figure = _figure([cell for cell in cells if cell.intensity.label == intensity.label])
-        files |= figure_files(figure, f"figures/figure-{number}")
-        images[intensity.label] = files[f"figures/figure-{number}.png"]
-    page = render("section-4-3.html", **summary, images=images, unusual=UNUSUAL)
+def write_reproduction(results: Results, numbers: Reproduced, folder: Path) -> None:
+    """Write report.html, the figures and the numbers."""
+    files, images = {SUMMARY: numbers.model_dump_json(indent=1).encode()}, {}
+    for place, intensity in enumerate(INTENSITIES, 1):
+        files |= figure_files(_figure(results, intensity), f"figures/figure-{place}")
+        images[intensity.label] = files[f"figures/figure-{place}.png"]
+    values = {"reproductions": [numbers], "tables": tables([numbers]), "images": images}
+    page = render("section-4-3.html", "ratecheck.papers", **values)
     output_for(folder).write(files | {"report.html": page.encode()})
-    return summary
 
 
-def _numbers(cell: Cell) -> dict[str, Any]:
-    published = {
-        "events": cell.intensity.events[cell.size],
-        "gamma": cell.intensity.gamma_hats[cell.size]
-        if STRATEGIES[cell.strategy] != "fixed"
-        else cell.intensity.factor * cell.intensity.gamma_star,
-        "seconds": cell.intensity.seconds[cell.strategy][cell.size],
-        "error": cell.published_error,
+def tables(runs: Sequence[Reproduced]) -> list[Sheet]:
+    """The first seed's numbers. A cell's verdict needs every seed."""
+    cells = runs[0].cells
+    estimated = [cell for cell in cells if cell.strategy == "empirical"]
+    first = _places(estimated) | _beside(estimated, "events", 0) | _beside(estimated, "gamma", 4)
+    seeds = zip(*(run.cells for run in runs), strict=True)
+    verdicts = [agreed(cell.verdict for cell in each) for each in seeds]
+    second = (
+        _places(cells)
+        | {"strategy": [cell.strategy for cell in cells]}
+        | _beside(cells, "error", 3)
+    )
+    second |= {"verdict": [Cell(each, tone=each) for each in verdicts]} | _beside(
+        cells, "seconds", 1
+    )
+    return [
+        Sheet.of(first, "Table 1: the number of events, and the estimate of γ."),
+        Sheet.of(second, "Table 2: the L1 error of the posterior median, with Table 1's times."),
+        Sheet.of(
+            {key: [row[key] for row in MISPRINTS] for key in MISPRINTS[0]},
+            "Where Donnet et al. cannot be taken literally.",
+        ),
+    ]
+
+
+def _places(cells: Sequence[TableCell]) -> Columns:
+    return {"intensity": [c.intensity for c in cells], "n": figures(size_text(c.n) for c in cells)}
+
+
+def _beside(cells: Sequence[TableCell], name: str, digits: int) -> Columns:
+    values = [getattr(cell, name) for cell in cells]
+    return {
+        f"{name}, paper": figures(number(each.published, digits) for each in values),
+        f"{name}, here": figures(each.ours(digits) for each in values),
     }
-    numbers: dict[str, Any] = {
-        "intensity": cell.intensity.label,
-        "n": SIZES[cell.size],
-        "strategy": STRATEGIES[cell.strategy],
-        "unconverged": int((cell.column("converged") == 0).sum()),
-        "disagrees": cell.disagrees,
-    }
-    for name, value in published.items():
-        ours = cell.column(name)
-        numbers[name] = {
-            "published": value,
-            "mean": ours.mean(),
-            "min": ours.min(),
-            "max": ours.max(),
-        }
-    return numbers
 
 
 @styled
-def _figure(cells: list[Cell]) -> Figure:
+def _figure(results: Results, intensity: Intensity) -> Figure:
     """Sizes across and strategies down. As in the paper, the second hierarchical prior is left out."""
     figure = Figure(figsize=(7.6, 6), layout="constrained")
     grid = figure.subplots(3, len(SIZES), sharex=True, sharey=True)
-    for cell in cells:
-        if cell.strategy < len(grid) and (band := cell.fits[0].band):
-            axes = grid[cell.strategy, cell.size]
+    for row, strategy in zip(grid, STRATEGIES, strict=False):
+        bands = outcomes_of(results, intensity, strategy)["error"].bands
+        for axes, (n, band) in zip(row, bands.items(), strict=True):
             draw_band(axes, band, "10% to 90%")
-            axes.set(
-                title=f"{STRATEGIES[cell.strategy]}, n = {SIZES[cell.size]:,}",
-                ylim=(0, 1.35 * band.truth.max()),
-            )
+            axes.set(title=f"{strategy}, n = {n:,}", ylim=(0, 1.35 * band.truth.max()))
     grid[0, 0].legend()
     figure.supxlabel("t", fontsize="medium")
     figure.supylabel("normalised intensity", fontsize="medium")

@@ -24,6 +24,10 @@ class Intensity(NamedTuple):
     seconds: tuple[BySize, ...]
     errors: tuple[BySize, ...]
 
+    @property
+    def case(self) -> str:
+        return f"Section 4.3, {self.label}"
+
 
 INTENSITIES = (
     Intensity(

@@ -2,19 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
-from ratecheck.core.text import interval_text, number
+from ratecheck.report.exports import plain
+from ratecheck.report.wording import UNCLEAR, comparison_sentence
+from ratecheck.results.result import RateResult
 from ratecheck.verdict.axis import Axis
-from ratecheck.verdict.claim import FEWEST_SIZES
+from ratecheck.verdict.levels import FEWEST_SIZES, ROUNDING
 from ratecheck.verdict.regression import Curve
-from ratecheck.verdict.result import Judgement, plain
-
-UNCLEAR = "no clear difference"
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ class Comparison:
     interval: tuple[float, float] = (math.nan, math.nan)
     ratio: float = math.nan
     ratio_interval: tuple[float, float] = (math.nan, math.nan)
-    outcome: Literal["steeper", "shallower", "no clear difference"] = "no clear difference"
-    errors: Literal["larger", "smaller", "no clear difference"] = "no clear difference"
+    outcome: str = UNCLEAR
+    errors: str = UNCLEAR
     expect: str | None = None
 
     @property
@@ -64,15 +63,10 @@ class Comparison:
         return plain(vars(self))
 
     def __str__(self) -> str:
-        slope = "no clear difference in slope" if self.outcome == UNCLEAR else self.outcome
-        errors = "errors" if self.errors == UNCLEAR else f"{self.errors} errors,"
-        return (
-            f"{slope}, by {number(self.difference)} {interval_text(self.interval)}; "
-            f"{errors} {number(self.ratio, 2)} {interval_text(self.ratio_interval, 2)} times as large"
-        )
+        return comparison_sentence(self)
 
 
-def compare(first: Judgement, second: Judgement) -> Comparison:
+def compare(first: RateResult, second: RateResult) -> Comparison:
     """Compare two results: their slopes, and the sizes of their errors.
 
     Replicates are paired in the order they have at each size. That is valid for independent runs,
@@ -108,12 +102,18 @@ def compare(first: Judgement, second: Judgement) -> Comparison:
 
     axis = Axis(first.axis.name, first.axis.to_zero)
     curve = Curve.of(n, np.concatenate(logs), axis)
-    slope, level = curve.slope(), curve.line().estimate([1, curve.x.mean()])
+    slope, level = curve.slope(), curve.estimate([curve.x], [1, curve.x.mean()])
     (low, high), (least, most) = slope.interval(), level.interval()
 
-    def side(low: float, high: float, below: str, above: str) -> Any:
+    def side(low: float, high: float, below: str, above: str) -> str:
         return (
-            UNCLEAR if not trusted else below if high < -1e-9 else above if low > 1e-9 else UNCLEAR
+            UNCLEAR
+            if not trusted
+            else below
+            if high < -ROUNDING
+            else above
+            if low > ROUNDING
+            else UNCLEAR
         )
 
     with np.errstate(over="ignore"):
@@ -131,8 +131,8 @@ def compare(first: Judgement, second: Judgement) -> Comparison:
     )
 
 
-def _paired_log_ratios(first: Judgement, second: Judgement, n: float) -> Floats:
-    one, other = (result.evidence.centre[result.evidence.n == n] for result in (first, second))
+def _paired_log_ratios(first: RateResult, second: RateResult, n: float) -> Floats:
+    one, other = (result.evidence.logs[result.evidence.n == n] for result in (first, second))
     one, other = one[: len(other)], other[: len(one)]
-    usable = (one > 0) & (other > 0)
-    return np.log(other[usable]) - np.log(one[usable])
+    usable = np.isfinite(one) & np.isfinite(other)
+    return other[usable] - one[usable]
