@@ -1,4 +1,6 @@
+import ctypes
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -6,9 +8,10 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
-from numba.core.registry import cpu_target
+from numba.core import cpu
 
-from ratecheck.models.compiled import allocating_kernel, kernel, processor
+from ratecheck import InputError
+from ratecheck.models.compiled import allocating_kernel, kernel
 from ratecheck.models.gaussian.evaluation import densities
 
 KERNELS = {
@@ -50,15 +53,12 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
 def test_each_kind_of_cpu_has_a_cache_of_its_own(tmp_path):
     run_kernels(tmp_path, 1, tmp_path / "cache")
     assert b"Compiling" in run_kernels(tmp_path, 1, tmp_path / "cache", NUMBA_CPU_FEATURES="")
-    assert len(list((tmp_path / "cache").glob(f"{tmp_path.name}-{processor()[0]}-*"))) == 2
+    assert len(list((tmp_path / "cache").glob(f"{tmp_path.name}-*"))) == 2
 
 
 def test_numba_still_has_the_private_things_that_we_rely_on():
     changed = f"Numba {numba.__version__} needs a change in models/compiled.py: "
-    assert processor() == cpu_target.target_context.codegen().magic_tuple()[1:], (
-        changed + "it names the CPU in another way"
-    )
-    assert Path(densities.stats.cache_path).parent.name.startswith(f"gaussian-{processor()[0]}-"), (
+    assert Path(densities.stats.cache_path).parent.name.startswith("gaussian-"), (
         changed + "it no longer reads config.CACHE_DIR when a function is decorated"
     )
     assert densities.targetoptions["nogil"]
@@ -72,3 +72,30 @@ def test_numba_still_has_the_private_things_that_we_rely_on():
     except numba.TypingError:
         return
     pytest.fail(changed + "_nrt=False no longer turns reference counting off")
+
+
+def test_a_numba_without_the_private_option_is_named(monkeypatch):
+    monkeypatch.setattr(cpu.CPUTargetOptions, "_nrt", None)
+    with pytest.raises(InputError, match=f"Numba {numba.__version__} no longer has"):
+        allocating_kernel(lambda: 1)()
+
+
+def test_an_interrupt_inside_a_callback_of_the_compiler_is_not_lost():
+    def hook():
+        """Python drops what is raised in a callback from C, such as those of LLVM."""
+
+    @numba.extending.overload(hook)
+    def interrupting():
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+        return lambda: 1
+
+    inner = kernel(lambda: hook())
+    outer = allocating_kernel(lambda: inner() + 1)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            outer()
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert outer() == 2
