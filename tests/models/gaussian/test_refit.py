@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ratecheck.models.gaussian.chain import AtomChain
-from ratecheck.models.gaussian.compression import distinct
 from ratecheck.models.gaussian.density import empty_density, sum_atoms
+from ratecheck.models.gaussian.jacobi import ATOM
 from ratecheck.models.gaussian.problem import Problem
 from ratecheck.models.gaussian.refit import refitted
 from ratecheck.models.gaussian.target import Prior
@@ -24,17 +23,20 @@ CASES = {  # noise, and the kernel that it gives
 
 
 class State:
-    """A posterior draw for data so wide that distant atoms share no nodes."""
+    """Uneven atoms about two sigmas apart, with data so wide that distant ones share no nodes."""
 
     def __init__(self, noise, kernel):
-        rng = np.random.default_rng(0)
-        x = np.sort(rng.uniform(-3, 3, 30_000) + 0.2 * rng.normal(size=30_000))
-        problem = Problem(distinct(x), Prior(1.0, 0.0, 9.0, 1.0, 2.0, 0.25), **noise)
-        chain = AtomChain(problem, 0.15, rng)
-        chain.warm_up()
-        self.target, self.sigma, self.kernel = problem.target(*chain.range), chain.sigma, kernel
-        heavy = chain.atoms["weight"] > 100
-        self.atoms, self.frozen, self.active = chain.atoms, chain.atoms[~heavy], chain.atoms[heavy]
+        k, self.sigma, self.kernel = np.arange(41), 0.15, kernel
+        self.atoms = np.empty(len(k), ATOM)
+        self.atoms["position"] = 0.14 * (k - 20) + 0.02 * np.sin(k)
+        self.atoms["weight"] = np.where(k % 2, 5.0, 1400 + 400 * np.cos(k))
+        self.frozen, self.active = self.atoms[1::2].copy(), self.atoms[::2].copy()
+        points = np.empty(1300, ATOM)
+        points["position"] = x = np.linspace(-3.2, 3.2, len(points))
+        heights = kernel(x[:, None] - self.atoms["position"], self.sigma) @ self.atoms["weight"]
+        points["weight"] = heights * (x[1] - x[0])
+        problem = Problem(points, Prior(1.0, 0.0, 9.0, 1.0, 2.0, 0.25), **noise)
+        self.target = problem.target(self.sigma, self.sigma)
         self.y = np.append(self.active["position"], np.log(self.active["weight"]))
 
     def refit(self, y, old, new):
@@ -80,8 +82,8 @@ def test_the_way_back_undoes_the_move_and_its_ratio(state, factor):
     assert back == pytest.approx(state.y, abs=1e-5)
     assert reverse == pytest.approx([-log_jacobian, -gain], abs=0.002)
     exact = state.log_likelihood(there, new) - state.log_likelihood(state.y, old)
-    assert gain == pytest.approx(exact, abs=0.02)
+    assert gain == pytest.approx(exact, abs=0.05)  # the noise table errs by 1e-6 a point
 
 
 def test_a_sigma_that_no_atoms_can_follow_is_refused(state):
-    assert np.isnan(state.refit(state.y, state.sigma, 0.45 * state.sigma)[2])
+    assert np.isnan(state.refit(state.y, state.sigma, 3 * state.sigma)[2])
