@@ -31,6 +31,8 @@ def gaussian_ranks(seed: int, n: int, noise: Truth | None, **length: int) -> tup
 
 
 def main() -> None:
+    from statsmodels.stats.proportion import proportion_confint
+
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (
         ("n", 100_000),
@@ -49,9 +51,10 @@ def main() -> None:
         for seed in range(given.fits)
     )
     for name, each in zip(("sigma", "f(0)"), np.transpose(ranks), strict=True):
-        covered = np.mean(np.abs(each - 0.5) < 0.45)
+        covered = np.sum(np.abs(each - 0.5) < 0.45)
+        low, high = proportion_confint(covered, len(each), method="beta")
         print(
-            f"{name}: 90% intervals cover {covered:.1%} ± {np.sqrt(0.09 / len(each)):.1%}; "
+            f"{name}: 90% intervals cover {covered / len(each):.1%} [{low:.1%}, {high:.1%}]; "
             f"uniform ranks, p = {stats.kstest(each, 'uniform').pvalue:.2f}"
         )
 

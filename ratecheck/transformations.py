@@ -4,13 +4,16 @@ Each carries a draw from the prior with one hyperparameter to a draw from the pr
 That moves the dependence on the data from the prior into the likelihood.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from ratecheck.core.arrays import Floats
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
 
 
 def gaussian_scale(theta: ArrayLike, tau: float, new_tau: float) -> Floats:
@@ -86,7 +89,7 @@ def polya_tree(splits: ArrayLike, level: ArrayLike, c: float, new_c: float) -> F
     return special.betaincinv(new, new, special.betainc(old, old, splits))
 
 
-def base_measure(atoms: ArrayLike, law: Any, new_law: Any) -> Floats:
+def base_measure(atoms: ArrayLike, law: "rv_frozen", new_law: "rv_frozen") -> Floats:
     """Change the base measure of a mixture, keeping each atom at its quantile.
 
     Parameters

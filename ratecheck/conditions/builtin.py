@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from numpy.random import Generator
 
@@ -18,6 +17,8 @@ from ratecheck.conditions.sequence import SequenceFamily
 from ratecheck.core.errors import InputError
 from ratecheck.models import GaussianDP, GaussianSequence, Model, MonotoneDP, MonotoneFinite
 from ratecheck.rates import Rate
+from ratecheck.truths import PowerSequence, Truth
+from ratecheck.truths.base import Named
 
 Checker = Callable[[Rate, Sequence[int], Generator], Iterator[Condition]]
 
@@ -30,15 +31,15 @@ _GUARANTEED = {
 _FIXED_GAMMA = {LEAVES.label: "γ is fixed."}
 
 
-def conditions_of(model: Model, truth: Any) -> Checker:
+def conditions_of(model: Model, truth: Named) -> Checker:
     """The check for this model and truth, ready to run. Refuses at once if there is none."""
-    if isinstance(model, GaussianSequence):
+    if isinstance(model, GaussianSequence) and isinstance(truth, PowerSequence):
         return partial(_sequence, SequenceFamily(model, truth))
-    if isinstance(model, MonotoneDP | MonotoneFinite):
+    if isinstance(model, MonotoneDP | MonotoneFinite) and isinstance(truth, Truth):
         if not is_bounded(truth):
             raise InputError(f"the conditions need a bounded truth, and {truth.label} is not")
         return partial(_monotone, MonotoneFamily(model, truth))
-    if isinstance(model, GaussianDP) and model.noise is None:
+    if isinstance(model, GaussianDP) and model.noise is None and isinstance(truth, Truth):
         return partial(_gaussian, GaussianFamily(model, truth))
     raise InputError(f"there is no conditions check for {model.name} with these settings")
 

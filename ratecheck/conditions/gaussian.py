@@ -6,7 +6,6 @@ theta is (atoms, weights, sigma). gamma is (m, s^2).
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -117,8 +116,8 @@ class GaussianFamily:
 
     def noiseless_divergences(self, n: int, gamma: Floats, rng: Generator) -> tuple[Floats, Floats]:
         power, *prior = self._scale_prior
-        on_scale: dict[str, Any] = {"sigma_prior" if power == 1 else "variance_prior": prior}
-        posterior = GaussianDP(mass=self.model.mass, base=tuple(gamma), **on_scale).fit(
+        fixed = {"base": tuple(gamma), "sigma_prior" if power == 1 else "variance_prior": prior}
+        posterior = GaussianDP.model_validate({"mass": self.model.mass} | fixed).fit(
             self.truth.quantile(noiseless.shares(n)),
             rng=rng,
             chains=noiseless.CHAINS,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
-from typing import Any, Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -15,8 +15,11 @@ from ratecheck.rates import Rate
 DATA_SETS = 100
 BATCHES, BATCH = 6, 5  # a supremum is estimated by the largest of a batch
 
+Theta = TypeVar("Theta")
+Data = TypeVar("Data")
 
-class Family(Protocol):
+
+class Family(Protocol[Theta, Data]):
     """An empirical Bayes model at one truth, as `ratecheck.check_conditions` needs it.
 
     Write a class with any of these methods; it need not inherit from this one. The hyperparameter
@@ -59,10 +62,10 @@ class Family(Protocol):
     ['contradicted']
     """
 
-    def simulate(self, n: int, rng: Generator) -> Any:
+    def simulate(self, n: int, rng: Generator) -> Data:
         """Data from the truth."""
 
-    def estimate(self, data: Any) -> Floats:
+    def estimate(self, data: Data) -> Floats:
         """The empirical Bayes gamma."""
 
     def gamma_set(self, n: float) -> tuple[Floats, Floats]:
@@ -71,22 +74,22 @@ class Family(Protocol):
     def radius(self, n: float) -> float:
         """u_n."""
 
-    def psi(self, theta: Any, gamma: Floats, new_gamma: Floats) -> Any:
+    def psi(self, theta: Theta, gamma: Floats, new_gamma: Floats) -> Theta:
         """The map of Section 2.3."""
 
-    def near_truth(self, n: int, radius: float) -> Any:
+    def near_truth(self, n: int, radius: float) -> Theta:
         """A theta whose KL neighbourhood (1.1) of this radius holds the truth."""
 
-    def log_likelihood_ratio(self, theta: Any, data: Any) -> float:
+    def log_likelihood_ratio(self, theta: Theta, data: Data) -> float:
         """The log-likelihood of theta, less that of the truth."""
 
-    def divergences(self, theta: Any) -> tuple[Any, Any]:
+    def divergences(self, theta: Theta) -> tuple[float, float]:
         """KL and V_2 from the truth, per observation."""
 
-    def prior(self, n: int, gamma: Floats, rng: Generator) -> Any:
+    def prior(self, n: int, gamma: Floats, rng: Generator) -> Theta:
         """A draw of theta."""
 
-    def distance(self, theta: Any, other: Any) -> float:
+    def distance(self, theta: Theta, other: Theta) -> float:
         """The theorem's d."""
 
     def log_prior_mass(self, n: int, radius: float, gamma: Floats, rng: Generator) -> float:
@@ -113,7 +116,9 @@ BEYOND_SIMULATION = (
 )
 
 
-def theorem_1(family: Any, rate: Rate, sizes: Sequence[int], rng: Generator) -> Iterator[Condition]:
+def theorem_1(
+    family: object, rate: Rate, sizes: Sequence[int], rng: Generator
+) -> Iterator[Condition]:
     """Check each condition of Theorem 1 that a family has the methods for.
 
     Parameters
@@ -161,7 +166,7 @@ def theorem_1(family: Any, rate: Rate, sizes: Sequence[int], rng: Generator) -> 
 
 
 def _largest_over_balls(
-    family: Family,
+    family: Family[Theta, Data],
     sizes: Iterable[int],
     rng: Generator,
     one: Callable[[int, Floats, list[Floats]], float],
@@ -182,7 +187,9 @@ def _largest_over_balls(
     return np.array([[batch(n) for _ in range(BATCHES)] for n in sizes])
 
 
-def _leaves(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
+def _leaves(
+    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
+) -> Condition:
     outside = []
     for n in sizes:
         low, high = box(family, n)
@@ -191,7 +198,9 @@ def _leaves(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator) ->
     return LEAVES.rare(sizes, outside)
 
 
-def _covering(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
+def _covering(
+    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
+) -> Condition:
     """Nothing is simulated, so the sizes go on to a hundred times the largest."""
     n = np.geomspace(sizes[0], 100 * sizes[-1], 12)
     with np.errstate(divide="ignore", over="ignore"):
@@ -203,7 +212,9 @@ def _covering(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator) 
     return found
 
 
-def _lower_tail(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
+def _lower_tail(
+    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
+) -> Condition:
     thetas = {n: family.near_truth(n, float(rate(n))) for n in sizes}
 
     def shortfall(n: int, gamma: Floats, ball: list[Floats]) -> float:
@@ -220,7 +231,9 @@ def _lower_tail(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator
     )
 
 
-def _moves(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
+def _moves(
+    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
+) -> Condition:
     def moved(n: int, gamma: Floats, ball: list[Floats]) -> float:
         theta = family.prior(n, gamma, rng)
         farthest = max(family.distance(family.psi(theta, gamma, new), theta) for new in ball)
@@ -231,7 +244,9 @@ def _moves(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator) -> 
     )
 
 
-def _neighbours(family: Family, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
+def _neighbours(
+    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
+) -> Condition:
     largest = [max(family.divergences(family.near_truth(n, float(rate(n))))) for n in sizes]
     ratios = np.ravel(largest) / rate(sizes) ** 2
     return NEIGHBOURS.exactly_bounded(sizes, ratios, ceiling=1).at_best(

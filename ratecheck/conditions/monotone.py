@@ -81,7 +81,7 @@ class MonotoneFamily:
         events = self._integrals[0]
         return np.interp(np.multiply(shares, events[-1]), events, self.truth.table.edges)
 
-    def _law(self, gamma: Floats) -> Any:
+    def _law(self, gamma: Floats) -> stats.distributions.rv_frozen:
         """The law of the variate of (4.7): theta, or 1 / (1/theta - 1/T)."""
         if self.model.base == "power":
             return stats.powerlaw(self.model.shape, scale=self.model.upper)

@@ -11,7 +11,7 @@ Integrating the slope over n gives masses far too small for any sampling from th
 
 import math
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -25,10 +25,13 @@ BLOCKS = 3000
 
 
 class NoiselessFamily(Protocol):
+    def gamma_set(self, n: float) -> tuple[Floats, Floats]:
+        """K_n, as the lowest and the highest corner of a box."""
+
     def noiseless_divergences(self, n: int, gamma: Floats, rng: Generator) -> tuple[Floats, Floats]:
         """Each draw's KL and V_2 per observation, shaped (chains, draws), given `shares(n)`."""
 
-    def log_mass_at_end(self, n: Any, gamma: Floats) -> Floats:
+    def log_mass_at_end(self, n: Floats, gamma: Floats) -> Floats:
         """The log prior probability that a kernel reaches the last of the n points."""
 
 

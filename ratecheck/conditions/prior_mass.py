@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import product
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -21,7 +21,15 @@ MASS = Subject(
 )
 
 
-def box(family: Any, n: float) -> tuple[Floats, Floats]:
+class MassFamily(Protocol):
+    """The part of a `general.Family` that its prior mass needs."""
+
+    def gamma_set(self, n: float) -> tuple[Floats, Floats]: ...
+
+    def log_prior_mass(self, n: int, radius: float, gamma: Floats, rng: Generator) -> float: ...
+
+
+def box(family: MassFamily | noiseless.NoiselessFamily, n: float) -> tuple[Floats, Floats]:
     """K_n's lowest and highest corners, as arrays."""
     low, high = family.gamma_set(n)
     return np.atleast_1d(low), np.atleast_1d(high)
@@ -32,7 +40,7 @@ def corners(low: Floats, high: Floats) -> Floats:
     return np.unique(list(product(*zip(low, high, strict=True))), axis=0)
 
 
-def prior_mass(family: Any, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
+def prior_mass(family: MassFamily, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
     """From a family's `log_prior_mass`. Independent runs give the error.
 
     One run at each corner of K_n finds that of least mass. Fresh runs there avoid a minimum's bias.
@@ -57,7 +65,11 @@ def prior_mass(family: Any, rate: Rate, sizes: Sequence[int], rng: Generator) ->
 
 
 def mixture_mass(
-    family: Any, rate: Rate, sizes: Sequence[int], rng: Generator, subject: Subject = MASS
+    family: noiseless.NoiselessFamily,
+    rate: Rate,
+    sizes: Sequence[int],
+    rng: Generator,
+    subject: Subject = MASS,
 ) -> Condition:
     """From noiseless fits, whose masses do not depend on the rate or its constant factor.
 

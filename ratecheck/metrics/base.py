@@ -1,12 +1,25 @@
 """What every metric offers."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar, Protocol
+
+from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
 from ratecheck.truths import Truth
+
+
+class Draws(Protocol):
+    """What a metric needs of a `models.Posterior`."""
+
+    trace: Mapping[str, Floats]
+
+    def curve(self, grid: ArrayLike) -> Floats: ...
+
+    def quantiles(self, grid: Floats, shares: Sequence[float]) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -21,17 +34,17 @@ class Metric:
     points: tuple[float, ...] = ()
     of_median: bool = False  # the distance of the pointwise posterior median, not of each draw
 
-    def measure(self, posterior: Any, truth: Truth) -> Floats:
+    def measure(self, posterior: Draws, truth: Truth) -> Floats:
         """Each draw's distance, shaped (chains, draws), or the median's, shaped (1, 1)."""
         return (self._of_median if self.of_median else self._of_draws)(posterior, truth)
 
-    def _of_draws(self, posterior: Any, truth: Truth) -> Floats:
+    def _of_draws(self, posterior: Draws, truth: Truth) -> Floats:
         """An integral is best computed from a posterior's own form, by its method of this name."""
         if not hasattr(posterior, self.kind):
             raise InputError(f"a {type(posterior).__name__} has no metric {self}")
         return getattr(posterior, self.kind)(truth, *self.points)
 
-    def _of_median(self, posterior: Any, truth: Truth) -> Floats:
+    def _of_median(self, posterior: Draws, truth: Truth) -> Floats:
         raise InputError(f"there is no metric {self}")
 
     @classmethod

@@ -2,13 +2,12 @@
 
 import math
 import re
-from typing import Any
 
 import numpy as np
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError, unknown
-from ratecheck.metrics.base import Metric
+from ratecheck.metrics.base import Draws, Metric
 from ratecheck.truths import Truth
 
 MEDIAN_CELLS = 2000
@@ -17,7 +16,7 @@ MEDIAN_CELLS = 2000
 class L1(Metric):
     kind, label, meaning = "l1", "L1", "the integral of |f - f0|"
 
-    def _of_median(self, posterior: Any, truth: Truth) -> Floats:
+    def _of_median(self, posterior: Draws, truth: Truth) -> Floats:
         """By the midpoint rule over the truth's support."""
         low, high = truth.quantile(np.array([1e-9, 1 - 1e-9]))
         edges = np.linspace(low, high, MEDIAN_CELLS + 1)
@@ -44,10 +43,10 @@ class Pointwise(Metric):
     kind, label, point_counts = "pointwise", "pointwise", (1,)
     meaning = "|f(t) - f0(t)|, written pointwise(t)"
 
-    def _of_draws(self, posterior: Any, truth: Truth) -> Floats:
+    def _of_draws(self, posterior: Draws, truth: Truth) -> Floats:
         return np.abs(posterior.curve(self.points)[..., 0] - truth.density(self.points))
 
-    def _of_median(self, posterior: Any, truth: Truth) -> Floats:
+    def _of_median(self, posterior: Draws, truth: Truth) -> Floats:
         median = np.median(posterior.curve(self.points)[..., 0], keepdims=True)
         return np.abs(median - truth.density(self.points))
 
@@ -65,7 +64,7 @@ class Clusters(Metric):
     kind, label = "clusters", "clusters"
     meaning = "the number of clusters that hold an observation; it grows, and is not a distance"
 
-    def _of_draws(self, posterior: Any, truth: Truth) -> Floats:
+    def _of_draws(self, posterior: Draws, truth: Truth) -> Floats:
         if self.kind not in posterior.trace:
             raise InputError(f"a {type(posterior).__name__} has no clusters")
         return posterior.trace[self.kind].astype(float)

@@ -4,7 +4,7 @@ Each is imported on first use, so that a fit of one does not wait for the librar
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ratecheck.models.base import Model
 from ratecheck.models.own import OwnModel
@@ -45,11 +45,15 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def _model(name: str) -> type[Model]:
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __getattr__(name: str) -> type[Model] | dict[str, type[Model]]:
     if name == "MODELS":
-        return globals().setdefault(name, {model.name: model for model in map(__getattr__, _HOMES)})
+        return globals().setdefault(name, {model.name: model for model in map(_model, _HOMES)})
     if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return _model(name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.diagnostics import worst
@@ -57,7 +58,9 @@ class Model(Settings):
     def compile(self) -> None:
         """Compile any kernels into the disk cache, where worker processes find them."""
 
-    def trial(self, truth: Any, metrics: Sequence[Metric | str] | str | None = None) -> ModelTrial:
+    def trial(
+        self, truth: object, metrics: Sequence[Metric | str] | str | None = None
+    ) -> ModelTrial:
         """The trial that simulates from `truth`, fits this model and measures `metrics`."""
         names = [metrics] if isinstance(metrics, str) else metrics or self.metric_kinds[:1]
         truth, parsed = as_truth(truth), [parse_metric(metric) for metric in names]
@@ -100,9 +103,9 @@ class CurveModel(Model):
         return Measurement(outcomes, diagnostics, posterior.notes, partial(posterior.band, truth))
 
 
-def _recorded(posterior: Posterior, truth: Truth) -> dict[str, Any]:
+def _recorded(posterior: Posterior, truth: Truth) -> dict[str, ArrayLike]:
     """The outcomes that a replicate reports whatever its metrics, as far as its fit has them."""
-    outcomes: dict[str, Any] = {}
+    outcomes: dict[str, ArrayLike] = {}
     if "clusters" in posterior.trace:
         outcomes["clusters"] = float(posterior.trace["clusters"].mean())
     if (covered := posterior.covers(truth)) is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -78,7 +78,7 @@ class OwnModel(CurveModel):
     name: ClassVar[str] = "own"
     sampler_version: ClassVar[int] = 1
 
-    fit: Annotated[Callable[..., Any], PlainSerializer(str)]
+    fit: Annotated[Callable[[Floats, Floats, Generator], ArrayLike], PlainSerializer(str)]
     points: Annotated[Count, Field(ge=16, le=2**20)] = 4096
 
     def simulate_and_fit(self, truth: Truth, n: int, rng: Generator, watch: Watch) -> GridPosterior:

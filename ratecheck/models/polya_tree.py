@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.special import betaln, ndtr, polygamma
 
-from ratecheck.core.arrays import Floats, grid_points, observations_up_to
+from ratecheck.core.arrays import Floats, Integers, grid_points, observations_up_to
 from ratecheck.core.errors import InputError
 from ratecheck.core.settings import Positive
 from ratecheck.metrics import Metric
 from ratecheck.models.base import CurveModel, require_support
 from ratecheck.models.optimise import argmax
 from ratecheck.models.posterior import Posterior, Watch
-from ratecheck.models.sampling import Length, as_generator
+from ratecheck.models.sampling import Length, Seed, as_generator
 from ratecheck.truths import Truth
 
 FEWEST_LEVELS, MOST_LEVELS = 9, 18
@@ -101,7 +101,7 @@ class PolyaTree(CurveModel):
         None
     )
 
-    def fit(self, x: ArrayLike, *, rng: Any = None, draws: int = 400) -> TreePosterior:
+    def fit(self, x: ArrayLike, *, rng: Seed = None, draws: int = 400) -> TreePosterior:
         """Independent posterior draws given a sample x."""
         data, generator = observations_up_to(self.upper, x), as_generator(rng)
         draws = Length(draws=draws).draws or 0
@@ -149,7 +149,7 @@ class PolyaTree(CurveModel):
         require_support(truth, 0, self.upper)
 
 
-def _best_c(counts: list[Any], shapes: Floats) -> float:
+def _best_c(counts: list[Integers], shapes: Floats) -> float:
     """The c from 0.01 to 10^6 with the largest marginal likelihood."""
     rows = []
     for pairs, shape in zip(counts, shapes, strict=True):

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ratecheck.core.arrays import Floats
+from ratecheck.core.arrays import Floats, Integers
 from ratecheck.core.diagnostics import Diagnostics, worst
 from ratecheck.core.records import Band
 from ratecheck.metrics import Metric, parse_metric
@@ -107,7 +108,36 @@ class Posterior(ABC):
         )
 
 
-Watch = Callable[[Any], Mapping[str, Floats]]  # from a posterior to the quantities to diagnose
+class MixturePosterior(Posterior):
+    """A posterior whose draws each have a mixing measure."""
+
+    @abstractmethod
+    def _mixing_measures(self) -> tuple[Floats, Floats, Integers]:
+        """All draws' atoms and weights, end to end, and how many each draw has."""
+
+    @cached_property
+    def atoms(self) -> Floats:
+        """Each draw's atoms, ascending, shaped (chains, draws, the most atoms that a draw has).
+
+        A draw with fewer repeats its last atom, with a weight of 0.
+        """
+        return self._mixing_measures()[0][self._places()]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The weights of `atoms`. Each draw's sum to 1."""
+        places = self._places()
+        return self._mixing_measures()[1][places] * (np.diff(places, prepend=-1) > 0)
+
+    def _places(self) -> Integers:
+        sizes = self._mixing_measures()[2].reshape(*self.trace["clusters"].shape, 1)
+        ends = np.cumsum(sizes).reshape(sizes.shape)
+        return np.minimum(ends - sizes + np.arange(sizes.max()), ends - 1)
+
+
+Watch = Callable[
+    [Posterior], Mapping[str, Floats]
+]  # from a posterior to the quantities to diagnose
 
 
 def density_at_quantiles(data: Floats) -> Watch:

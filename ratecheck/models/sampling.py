@@ -1,11 +1,12 @@
 """Running chains until they pass their diagnostics."""
 
 import warnings
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, TypeVar
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from pydantic import Field
 
 from ratecheck.core.diagnostics import diagnose, worst
@@ -18,6 +19,7 @@ FIRST_DRAWS = 250
 MOST_DRAWS = 8000
 
 P = TypeVar("P", bound=Posterior)
+Seed = Generator | int | None
 
 
 class ConvergenceWarning(UserWarning):
@@ -38,7 +40,7 @@ class Length(Settings):
     draws: Annotated[Count, Field(le=10**6)] | None = None
 
 
-def as_generator(rng: Any) -> Generator:
+def as_generator(rng: Seed) -> Generator:
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
@@ -61,6 +63,13 @@ def sample(extend: Callable[[int], P], draws: int | None, watch: Watch, growth: 
         more = min(round(growth * length), MOST_DRAWS - length)
         posterior = extend(more)
         length += more
+
+
+def acceptance_rates(moves: Iterable[str], ledgers: Sequence[NDArray[np.void]]) -> dict[str, float]:
+    """Of each move that was tried. A chain's ledger has a row of "tried" and "accepted" for each."""
+    rows = zip(moves, np.stack(ledgers, axis=1), strict=True)
+    counts = {move: (row["accepted"].sum(), row["tried"].sum()) for move, row in rows}
+    return {move: float(accepted / tried) for move, (accepted, tried) in counts.items() if tried}
 
 
 def warn_unless_converged(posterior: Posterior, length: Length) -> None:

@@ -1,7 +1,6 @@
 """True densities and intensities to simulate from."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from ratecheck.core.settings import by_name
 from ratecheck.truths.base import Named, Regularity, Table, Truth
@@ -28,7 +27,7 @@ TRUTHS: dict[str, type[Named]] = {
 }
 
 
-def as_truth(entry: Any) -> Any:
+def as_truth(entry: object) -> Named:
     """A truth from itself, its name, a density function or a distribution object.
 
     A table has one of the last three as its `name`, and settings.
@@ -38,8 +37,8 @@ def as_truth(entry: Any) -> Any:
     >>> as_truth({"name": "rough", "beta": 2}).label
     'rough(beta=2)'
     """
-    settings = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
-    source = settings.pop("name", "")
+    settings = dict(entry) if isinstance(entry, Mapping) else {}
+    source = settings.pop("name", "") if isinstance(entry, Mapping) else entry
     if isinstance(source, str):
         return by_name("truth", TRUTHS, entry)
     if isinstance(source, Named):

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -14,8 +14,12 @@ from ratecheck.core.errors import InputError, unknown
 from ratecheck.core.settings import Number, Positive
 from ratecheck.truths.base import Regularity, Truth
 
+if TYPE_CHECKING:
+    from scipy.stats import rv_continuous
+    from scipy.stats.distributions import rv_frozen
 
-def _scipy_family(name: str) -> Any:
+
+def _scipy_family(name: str) -> "rv_continuous":
     from scipy import stats  # slow to import, and most studies do without it
 
     families = {
@@ -32,7 +36,7 @@ class _Distribution(Truth):
 
     @property
     @abstractmethod
-    def law(self) -> Any:
+    def law(self) -> "rv_frozen":
         """The frozen SciPy distribution."""
 
     @property
@@ -65,7 +69,7 @@ class Normal(_Distribution):
     name: ClassVar[str] = "normal"
 
     @property
-    def law(self) -> Any:
+    def law(self) -> "rv_frozen":
         return _scipy_family("norm")(self.loc, self.scale)
 
     @property
@@ -85,7 +89,7 @@ class Laplace(_Distribution):
     name: ClassVar[str] = "laplace"
 
     @property
-    def law(self) -> Any:
+    def law(self) -> "rv_frozen":
         return _scipy_family("laplace")(self.loc, self.scale)
 
     @property
@@ -111,7 +115,7 @@ class SciPy(_Distribution):
     r: Positive | None = None
 
     @staticmethod
-    def has(frozen: Any) -> bool:
+    def has(frozen: object) -> bool:
         """Whether it is one of SciPy's own, and not just called so."""
         from scipy import stats
 
@@ -120,7 +124,7 @@ class SciPy(_Distribution):
         return isinstance(own, stats.rv_continuous) and type(own) is type(family)
 
     @classmethod
-    def of(cls, frozen: Any, **smoothness: float) -> "SciPy":
+    def of(cls, frozen: "rv_frozen", **smoothness: float) -> "SciPy":
         """From a frozen distribution such as `scipy.stats.t(3, scale=2)`."""
         if not cls.has(frozen):
             raise InputError(
@@ -142,7 +146,7 @@ class SciPy(_Distribution):
         return self
 
     @property
-    def law(self) -> Any:
+    def law(self) -> "rv_frozen":
         return _scipy_family(self.distribution)(*self.args, loc=self.loc, scale=self.scale)
 
     @property
@@ -152,7 +156,9 @@ class SciPy(_Distribution):
         )
 
 
-def tail_exponent(truth: Truth, log_density: Callable[[Floats], Floats], support: Any) -> float:
+def tail_exponent(
+    truth: Truth, log_density: Callable[[Floats], Floats], support: tuple[float, float]
+) -> float:
     """tau in exp(-|x|^tau), for the heavier tail: inf for bounded support, and 0 for a power.
 
     It is read where the log density is last finite, since some underflow long before infinity.

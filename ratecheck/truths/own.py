@@ -50,7 +50,7 @@ class OwnTruth(Truth):
     r: Positive | None = None
     title: str = ""
 
-    def __init__(self, source: Any = None, **settings: Any) -> None:
+    def __init__(self, source: object = None, **settings: object) -> None:
         super().__init__(**{"source": source} | settings)
 
     @model_validator(mode="after")
@@ -107,9 +107,7 @@ class OwnTruth(Truth):
         with np.errstate(all="ignore"):
             values = np.asarray(self.source.pdf(t) if self._is_law else self.source(t), dtype=float)
         if not self._is_law and not (values >= 0).all():
-            at = np.broadcast_to(t, np.shape(t))[np.broadcast_to(~(values >= 0), np.shape(t))].flat[
-                0
-            ]
+            at = np.ravel(t)[np.argmin(values >= 0)]
             raise InputError(
                 f"the truth {self.label} is negative or NaN at {at:.6g}; give its `support`"
             )
@@ -143,7 +141,7 @@ class OwnTruth(Truth):
         return Regularity(self.beta, self.r, tail_exponent(self, log_density, self._stated_support))
 
 
-def _is_discrete(source: Any) -> bool:
+def _is_discrete(source: object) -> bool:
     names = [kind.__name__.lower() for kind in type(getattr(source, "dist", source)).__mro__]
     return any("discrete" in name for name in names)
 

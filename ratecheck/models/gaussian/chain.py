@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from copy import copy
 
 import numpy as np
 from numpy.random import Generator
@@ -76,10 +77,10 @@ class Chain(ABC):
 
     def _own(self, shared: Constants, bridge: Bridge) -> Constants:
         """A copy of the constants, with this chain's bridge and hyperparameters."""
-        constants = np.array([shared])[0]
+        constants = copy(shared)
         own = dict(zip(("bridge_start", "bridge_step", "bridge"), bridge, strict=True))
         for name, value in (own | self.hyperparameters).items():
-            constants[name] = value
+            setattr(constants, name, value)
         return constants
 
     def _go_on_from(self, block: Draws) -> Draws:
@@ -153,7 +154,9 @@ class AtomChain(Chain):
     def _run(self, draws: int, sweeps: int, learning: float, bridge: Bridge) -> Draws:
         shared = self.problem.target(*self.range)
         target = shared._replace(constants=self._own(shared.constants, bridge))
-        schedule = suitable_schedule(shared, self.heavy, self.ledger, sweeps, learning)
+        schedule = suitable_schedule(
+            shared, self.problem.prior, self.heavy, self.ledger, sweeps, learning
+        )
         room = empty_density(target), empty_density(target), new_workspace(target)
         block = Draws(
             *run_chain(

@@ -5,25 +5,28 @@ offset, and `values` holds f times exp(offset).
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ratecheck.core.arrays import Floats
-from ratecheck.models.compiled import kernel, vector_kernel
+from ratecheck.models.compiled import Index, kernel, record_type, vector_kernel
 from ratecheck.models.gaussian.elementary import exp, log
 from ratecheck.models.gaussian.jacobi import Atoms
 from ratecheck.models.gaussian.target import Target, cell_at
 
 TINY = 1e-300
 SPARE = np.uint64(7)  # windows begin and end at multiples of 8 nodes, which fill vector registers
-SCALES = np.dtype([("sigma", "f8"), ("spread", "f8"), ("log_likelihood", "f8")])
+
+
+class Scales:
+    sigma: float
+    spread: float  # sigma with any Gaussian noise added in
+    log_likelihood: float
 
 
 class Density(NamedTuple):
-    """`scales.spread` is sigma with any Gaussian noise added in."""
-
-    scales: Any
+    scales: Scales
     spline: Floats  # of log k at this sigma; empty if k is Gaussian
     offsets: Floats
     values: Floats
@@ -34,7 +37,7 @@ class Density(NamedTuple):
 
 def empty_density(target: Target) -> Density:
     rows = np.empty((5, len(target.nodes)))
-    return Density(np.zeros(1, SCALES)[0], np.empty(target.table.shape[1]), *rows)
+    return Density(np.zeros(1, record_type(Scales))[0], np.empty(target.table.shape[1]), *rows)
 
 
 @vector_kernel
@@ -71,7 +74,7 @@ def set_sigma(density: Density, target: Target, sigma: float) -> None:
 
 
 @kernel
-def window(target: Target, spread: float, position: float) -> tuple[Any, Any]:
+def window(target: Target, spread: float, position: float) -> tuple[Index, Index]:
     """The range of nodes that an atom can matter to.
 
     It can matter at x only if its kernel is not far below the prior predictive density there,
@@ -92,7 +95,7 @@ def window(target: Target, spread: float, position: float) -> tuple[Any, Any]:
 @vector_kernel
 def add_atom(
     values: Floats, density: Density, target: Target, position: float, weight: float
-) -> tuple[Any, Any]:
+) -> tuple[Index, Index]:
     """Add one atom's kernel to `values`, over the window that it returns."""
     nodes, offsets, spread = target.nodes, density.offsets, density.scales.spread
     low, high = window(target, spread, position)

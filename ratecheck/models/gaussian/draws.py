@@ -1,28 +1,37 @@
 """Consecutive draws of a chain, as either sampler returns them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats
-from ratecheck.models.compiled import allocating_kernel, kernel
+from ratecheck.models.compiled import Records, allocating_kernel, kernel, record_type
 from ratecheck.models.gaussian.jacobi import ATOM, Atoms
 from ratecheck.models.gaussian.target import Constants
 
-ROW = np.dtype(
-    [(name, "i8") for name in ("atoms", "clusters")]
-    + [(name, "f8") for name in ("sigma", "mass", "mean", "variance", "log_likelihood")]
-)
-Rows = NDArray[Any]
-NONE: Any = np.int64(0)  # a count; given a literal 0, Numba would compile each callee once more
+# A count. Given a literal 0, Numba would compile each callee once more.
+NONE = cast(int, np.int64(0))
+
+
+class Row:
+    atoms: int
+    clusters: int
+    sigma: float
+    mass: float
+    mean: float
+    variance: float
+    log_likelihood: float
+
+
+ROW = record_type(Row)
 
 
 class Draws(NamedTuple):
     """Each draw has a row. The atoms lie end to end, `rows["atoms"]` for each draw, ascending."""
 
     atoms: Atoms
-    rows: Rows
+    rows: Records
 
     @property
     def sigmas(self) -> Floats:
@@ -41,7 +50,7 @@ def joined(blocks: list[Draws]) -> Draws:
 
 @kernel
 def fill_row(
-    row: Any, atoms: int, clusters: int, sigma: float, log_likelihood: float, constants: Constants
+    row: Row, atoms: int, clusters: int, sigma: float, log_likelihood: float, constants: Constants
 ) -> None:
     row.atoms, row.clusters, row.sigma, row.log_likelihood = atoms, clusters, sigma, log_likelihood
     row.mass, row.mean, row.variance = constants.mass, constants.mean, constants.variance

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from operator import methodcaller
 from typing import TypeVar
@@ -83,8 +82,9 @@ class Ensemble:
     def _each(self, work: Callable[[Chain], T]) -> list[T]:
         if self.threads == 1:
             return list(map(work, self.chains))
-        with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(work, self.chains))
+        from joblib import Parallel, delayed  # slow to import, next to a small fit
+
+        return Parallel(self.threads, require="sharedmem")(map(delayed(work), self.chains))
 
     def _smallest_start(self) -> float:
         """A sigma from which a chain rises, so that the starts lie on both sides of the posterior.

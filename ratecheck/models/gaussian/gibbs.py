@@ -4,15 +4,13 @@ It calls no kernel of the other sampler, so a small fit compiles only this one.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats, Integers
-from ratecheck.models.compiled import entry_kernel, kernel
-from ratecheck.models.gaussian.draws import NONE, ROW, Rows, fill_row, with_room
+from ratecheck.models.compiled import Records, entry_kernel, kernel, record_type
+from ratecheck.models.gaussian.draws import NONE, ROW, fill_row, with_room
 from ratecheck.models.gaussian.elementary import exp, log
 from ratecheck.models.gaussian.hyperparameters import (
     draw_hyperparameters,
@@ -21,25 +19,30 @@ from ratecheck.models.gaussian.hyperparameters import (
     most_prior_atoms,
 )
 from ratecheck.models.gaussian.jacobi import ATOM, Atoms, sort_atoms
-from ratecheck.models.gaussian.moves import HYPER, REASSIGN, SIGMA, Ledger, record
+from ratecheck.models.gaussian.moves import HYPER, REASSIGN, SIGMA, Entry, Ledger, record
 from ratecheck.models.gaussian.target import Constants, sigma_log_prior
 
 MOST_OBSERVATIONS = 400  # beyond this, moving atoms is faster than moving observations
 SIGMA_STEPS = 4
 HEAVIEST_EMPTY = 30.0  # the prior expects 3e-15 * A atoms without an observation above this weight
 
-# A new observation has the density exp(log_height - half_precision (x - centre)^2), times a constant.
-CLUSTER = np.dtype(
-    [
-        (name, "f8")
-        for name in ("count", "total", "centre", "variance", "log_height", "half_precision")
-    ]
-)
-Clusters = NDArray[Any]
+
+class Cluster:
+    """A new observation has the density exp(log_height - half_precision (x - centre)^2), scaled."""
+
+    count: float
+    total: float
+    centre: float
+    variance: float
+    log_height: float
+    half_precision: float
+
+
+CLUSTER = record_type(Cluster)
 
 
 @kernel
-def _predict(cluster: Any, constants: Constants, spread_squared: float) -> None:
+def _predict(cluster: Cluster, constants: Constants, spread_squared: float) -> None:
     """Set the posterior of a cluster's atom, and its predictive density. An empty one has the prior's."""
     cluster.variance = (
         spread_squared * constants.variance / (spread_squared + cluster.count * constants.variance)
@@ -52,7 +55,7 @@ def _predict(cluster: Any, constants: Constants, spread_squared: float) -> None:
 
 
 @kernel
-def _choose(x: float, clusters: Clusters, odds: Floats, rng: Generator) -> int:
+def _choose(x: float, clusters: Records, odds: Floats, rng: Generator) -> int:
     best = -math.inf
     for k, cluster in enumerate(clusters):
         odds[k] = cluster.log_height - cluster.half_precision * (x - cluster.centre) ** 2
@@ -68,7 +71,7 @@ def _choose(x: float, clusters: Clusters, odds: Floats, rng: Generator) -> int:
 
 
 @kernel
-def _drop(empty: int, clusters: Clusters, size: int, labels: Integers) -> int:
+def _drop(empty: int, clusters: Records, size: int, labels: Integers) -> int:
     """Fill an emptied cluster's place with the last one. Entry `size` is always the empty cluster."""
     clusters[empty] = clusters[size - 1]
     clusters[size - 1] = clusters[size]
@@ -81,12 +84,12 @@ def _drop(empty: int, clusters: Clusters, size: int, labels: Integers) -> int:
 def _reassign(
     data: Floats,
     labels: Integers,
-    clusters: Clusters,
+    clusters: Records,
     size: int,
     odds: Floats,
     constants: Constants,
     sigma: float,
-    entry: Any,
+    entry: Entry,
     rng: Generator,
 ) -> int:
     """Draw each label in turn given the others. Returns the number of clusters."""
@@ -113,7 +116,7 @@ def _reassign(
 
 @kernel
 def _move_sigma(
-    sigma: float, squares: float, constants: Constants, entry: Any, rng: Generator
+    sigma: float, squares: float, constants: Constants, entry: Entry, rng: Generator
 ) -> float:
     """Walk on log sigma, given the sum of squared distances from the observations to their atoms."""
     current = -math.inf
@@ -135,7 +138,7 @@ def _move_sigma(
 
 @kernel
 def _draw_positions(
-    atoms: Atoms, clusters: Clusters, data: Floats, labels: Integers, rng: Generator
+    atoms: Atoms, clusters: Records, data: Floats, labels: Integers, rng: Generator
 ) -> float:
     """Returns the sum of squared distances from the observations to their atoms."""
     for k, atom in enumerate(atoms):
@@ -148,7 +151,7 @@ def _draw_positions(
 
 @kernel
 def _draw_measure(
-    room: Atoms, occupied: Atoms, clusters: Clusters, constants: Constants, rng: Generator
+    room: Atoms, occupied: Atoms, clusters: Records, constants: Constants, rng: Generator
 ) -> int:
     """The occupied atoms with gamma weights, and the empty ones. Returns their number."""
     for k, atom in enumerate(occupied):
@@ -168,7 +171,7 @@ def run_gibbs(
     sweeps: int,
     draws: int,
     rng: Generator,
-) -> tuple[Atoms, Rows]:
+) -> tuple[Atoms, Records]:
     """Returns the fields of `Draws`, with no log-likelihoods.
 
     The labels run from 0 with no gap, and are updated in place.
@@ -183,7 +186,7 @@ def run_gibbs(
         clusters[labels[i]].total += x
         size += clusters[labels[i]].count == 1
 
-    for row in rows:
+    for draw in range(draws):
         for _ in range(sweeps):
             size = _reassign(
                 data, labels, clusters, size, odds, constants, sigma, ledger[REASSIGN, 0], rng
@@ -195,6 +198,6 @@ def run_gibbs(
 
         kept = with_room(kept, used, size + most_prior_atoms(constants))
         count = _draw_measure(kept[used:], occupied[:size], clusters, constants, rng)
-        fill_row(row, count, size, sigma, math.nan, constants)
+        fill_row(rows[draw], count, size, sigma, math.nan, constants)
         used += count
     return kept[:used], rows

@@ -10,16 +10,15 @@ change to the last one keeps all lower moments, and with them the mixture's dens
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats
-from ratecheck.models.compiled import fused_kernel, kernel
+from ratecheck.models.compiled import Records, fused_kernel, kernel
 
 ATOM = np.dtype([("position", "f8"), ("weight", "f8")])
-Atoms: TypeAlias = NDArray[Any]
+Atoms: TypeAlias = Records
 
 
 @kernel

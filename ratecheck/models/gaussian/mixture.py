@@ -6,13 +6,13 @@ move takes an atom across that threshold, which keeps the posterior invariant.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from ratecheck.core.arrays import Floats
-from ratecheck.models.compiled import kernel, vector_kernel
+from ratecheck.models.compiled import Index, kernel, vector_kernel
 from ratecheck.models.gaussian.density import TINY, Density, add_atom, window
 from ratecheck.models.gaussian.elementary import log
 from ratecheck.models.gaussian.jacobi import ATOM, Atoms
@@ -134,7 +134,7 @@ def replace(
 @vector_kernel
 def _edit_values(
     mixture: Mixture, target: Target, size: int, start: int, end: int, block: Atoms
-) -> tuple[Any, Any]:
+) -> tuple[Index, Index]:
     """Put the edited density in the workspace. Returns the range of nodes where it differs."""
     atoms, density, values = mixture.atoms, mixture.density, mixture.work.values
     old = atoms[start:end] if end > start else block
@@ -169,7 +169,7 @@ def _is_clipped(value: float) -> bool:
 
 @vector_kernel
 def _log_likelihood_change(
-    mixture: Mixture, target: Target, low: Any, high: Any
+    mixture: Mixture, target: Target, low: Index, high: Index
 ) -> tuple[float, bool]:
     """Also returns whether some node's part in it needs mending."""
     values, logs, old_logs = mixture.work.values, mixture.work.logs, mixture.density.logs
@@ -192,8 +192,8 @@ def _mend_clipped(
     start: int,
     end: int,
     block: Atoms,
-    low: Any,
-    high: Any,
+    low: Index,
+    high: Index,
 ) -> float:
     """Sum the edited density on the log scale where it is out of range. Returns the correction.
 
@@ -217,7 +217,7 @@ def _mend_clipped(
 
 
 @kernel
-def _move_offsets(density: Density, low: Any, high: Any) -> None:
+def _move_offsets(density: Density, low: Index, high: Index) -> None:
     """Bring the values that were mended back into range."""
     for b in range(low, high):
         if _is_clipped(density.values[b]):
@@ -226,7 +226,7 @@ def _move_offsets(density: Density, low: Any, high: Any) -> None:
 
 
 @vector_kernel
-def _keep_values(mixture: Mixture, low: Any, high: Any) -> None:
+def _keep_values(mixture: Mixture, low: Index, high: Index) -> None:
     density, values, logs = mixture.density, mixture.work.values, mixture.work.logs
     for b in range(low, high):
         density.values[b], density.logs[b] = values[b], logs[b]

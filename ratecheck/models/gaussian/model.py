@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from dataclasses import astuple, replace
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -21,13 +22,21 @@ from ratecheck.models.gaussian.draws import joined
 from ratecheck.models.gaussian.ensemble import Ensemble
 from ratecheck.models.gaussian.evaluation import Mixtures, integral_distances
 from ratecheck.models.gaussian.gibbs import MOST_OBSERVATIONS, run_gibbs
-from ratecheck.models.gaussian.moves import acceptance_rates
+from ratecheck.models.gaussian.moves import NAMES
 from ratecheck.models.gaussian.posterior import GaussianPosterior
 from ratecheck.models.gaussian.problem import Problem
 from ratecheck.models.gaussian.sweep import run_chain
 from ratecheck.models.gaussian.target import Prior
-from ratecheck.models.posterior import Watch, density_at_quantiles
-from ratecheck.models.sampling import CHAINS, Length, as_generator, sample, warn_unless_converged
+from ratecheck.models.posterior import Posterior, Watch, density_at_quantiles
+from ratecheck.models.sampling import (
+    CHAINS,
+    Length,
+    Seed,
+    acceptance_rates,
+    as_generator,
+    sample,
+    warn_unless_converged,
+)
 from ratecheck.truths import Normal, Truth, as_truth
 from ratecheck.truths.smooth import mixing_measure
 
@@ -37,9 +46,10 @@ GROWTH = 0.5  # of chains that have not converged
 Noise = Truth | Callable[[Floats], Floats]
 
 
-def _as_noise(entry: Any) -> Noise | None:
-    noise = entry if entry is None or callable(entry) else as_truth(entry)
-    if not (noise is None or callable(noise) or isinstance(noise, Truth)):
+def _as_noise(entry: Noise | str | None) -> Noise | None:
+    if entry is None or callable(entry):
+        return entry
+    if not isinstance(noise := as_truth(entry), Truth):
         raise InputError(f"{noise.label} is not a density")
     return noise
 
@@ -90,7 +100,7 @@ class GaussianDP(CurveModel):
     sigma_prior: tuple[Positive, Positive] | None = None
     variance_prior: tuple[Positive, Positive] | None = None
     noise: Annotated[
-        Any,
+        Noise | None,
         PlainValidator(_as_noise),
         PlainSerializer(lambda noise: getattr(noise, "label", noise)),
     ] = None
@@ -108,7 +118,7 @@ class GaussianDP(CurveModel):
         return self
 
     def fit(
-        self, x: ArrayLike, *, rng: Any = None, chains: int = CHAINS, draws: int | None = None
+        self, x: ArrayLike, *, rng: Seed = None, chains: int = CHAINS, draws: int | None = None
     ) -> GaussianPosterior:
         """The posterior given a sample x.
 
@@ -125,7 +135,7 @@ class GaussianDP(CurveModel):
         self, truth: Truth, n: int, rng: Generator, watch: Watch
     ) -> GaussianPosterior:
         data = truth.sample(n, rng)
-        if self.noise is not None:
+        if isinstance(self.noise, Truth):
             data = data + self.noise.sample(n, rng)
         return self._sample(data, rng, Length(), watch)
 
@@ -179,16 +189,17 @@ class GaussianDP(CurveModel):
         )
         if self.mass_prior:
             shape, rate = self.mass_prior
-            prior = prior._replace(mass=max(shape / rate, 0.01), mass_shape=shape, mass_rate=rate)
+            prior = replace(prior, mass=max(shape / rate, 0.01), mass_shape=shape, mass_rate=rate)
         if self.base_prior:
             _, strength, shape, scale = self.base_prior
-            prior = prior._replace(
+            prior = replace(
+                prior,
                 base_centre=prior.mean,
                 base_strength=strength,
                 base_shape=shape,
                 base_scale=scale / unit**2,
             )
-        if not all(np.isfinite(prior)) or not prior.variance:
+        if not all(np.isfinite(astuple(prior))) or not prior.variance:
             raise InputError(
                 "the data's spread is too large or too small to compute with; rescale them"
             )
@@ -211,7 +222,7 @@ class GaussianDP(CurveModel):
             ensemble.extend(draws, settle=length.draws is None)
             return self._posterior(ensemble.chains, centre, unit, ensemble.notes)
 
-        def with_parameters(fit: GaussianPosterior) -> dict[str, Floats]:
+        def with_parameters(fit: Posterior) -> dict[str, Floats]:
             return {**watch(fit), **{key: x for key, x in fit.trace.items() if key != "clusters"}}
 
         return sample(extend, length.draws, with_parameters, GROWTH)
@@ -238,7 +249,7 @@ class GaussianDP(CurveModel):
         return GaussianPosterior(
             trace={name: each.reshape(len(chains), -1).copy() for name, each in trace.items()},
             notes=notes,
-            acceptance=acceptance_rates([chain.ledger for chain in chains]),
+            acceptance=acceptance_rates(NAMES, [chain.ledger for chain in chains]),
             mixtures=mixtures,
             base=(float(np.median(means)), float(np.median(variances))),
         )

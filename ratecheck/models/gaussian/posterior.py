@@ -1,10 +1,9 @@
 """Posterior draws of a Gaussian mixture."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import Floats, Integers, grid_points
 from ratecheck.models.gaussian.evaluation import (
@@ -14,13 +13,13 @@ from ratecheck.models.gaussian.evaluation import (
     integral_distances,
     quadrature,
 )
-from ratecheck.models.posterior import Posterior
+from ratecheck.models.posterior import MixturePosterior
 from ratecheck.truths import Truth
 from ratecheck.truths.smooth import mixing_measure
 
 
 @dataclass(kw_only=True, repr=False)
-class GaussianPosterior(Posterior):
+class GaussianPosterior(MixturePosterior):
     """Draws of sigma and of the mixing measure. Under noise, the density is that without the noise.
 
     `trace` has "clusters" and "sigma", and "mass", "base_mean" and "base_variance" if sampled.
@@ -30,26 +29,8 @@ class GaussianPosterior(Posterior):
     base: tuple[float, float]  # its mean and variance: given, estimated, or posterior medians
     _integrals: dict[Truth, Floats] = field(default_factory=dict)
 
-    @cached_property
-    def atoms(self) -> Floats:
-        """Each draw's atoms, ascending, shaped (chains, draws, the most atoms that a draw has).
-
-        A draw with fewer repeats its last atom, with a weight of 0.
-        """
-        return self.mixtures.positions[self._places()[0]]
-
-    @cached_property
-    def weights(self) -> Floats:
-        """The weights of `atoms`. Each draw's sum to 1."""
-        places, real = self._places()
-        return self.mixtures.weights[places] * real
-
-    def _places(self) -> tuple[Integers, NDArray[np.bool_]]:
-        """Where each entry of `atoms` is in `mixtures`, and whether it is more than padding."""
-        starts, shape = self.mixtures.starts, (*self.trace["sigma"].shape, 1)
-        places = starts[:-1].reshape(shape) + np.arange(np.diff(starts).max())
-        last = starts[1:].reshape(shape) - 1
-        return np.minimum(places, last), places <= last
+    def _mixing_measures(self) -> tuple[Floats, Floats, Integers]:
+        return self.mixtures.positions, self.mixtures.weights, np.diff(self.mixtures.starts)
 
     def density(self, grid: ArrayLike) -> Floats:
         points = grid_points(grid)

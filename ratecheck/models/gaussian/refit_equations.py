@@ -18,19 +18,21 @@ Row 2j of the system is about atom j's position, and row 2j + 1 about its log we
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats
-from ratecheck.models.compiled import allocating_kernel, vector_kernel
+from ratecheck.models.compiled import Index, allocating_kernel, vector_kernel
 from ratecheck.models.gaussian.density import TINY, Density, add_atom, tabulated_log_kernel, window
 from ratecheck.models.gaussian.elementary import exp, log
 from ratecheck.models.gaussian.jacobi import ATOM, Atoms
 from ratecheck.models.gaussian.target import Target
 
 RIDGE = 25.0  # holds back atoms that the data say little about
+Ranges = NDArray[np.uint64]
 
 
 class Banded(NamedTuple):
@@ -67,10 +69,8 @@ class System(NamedTuple):
 
     matrix: Banded
     residual: Floats
-    windows: Any  # for each atom: its first node, and the one after its last
-    bands: (
-        Any  # for each atom: the first atom whose window meets its own, and the one after the last
-    )
+    windows: Ranges  # for each atom: its first node, and the one after its last
+    bands: Ranges  # and likewise the atoms whose windows meet its own
     spread: float  # the unit of positions
     reciprocals: Floats  # at each node: 1 / f,
     changes: Floats  # r,
@@ -79,7 +79,7 @@ class System(NamedTuple):
 
 
 @vector_kernel
-def _widest(ranges: Any) -> int:
+def _widest(ranges: Ranges) -> int:
     widest = 0
     for j in range(len(ranges)):
         widest = max(widest, int(np.int64(ranges[j, 1] - ranges[j, 0])))
@@ -121,7 +121,7 @@ def new_system(target: Target, active: Atoms, spread: float) -> System:
 
 
 @vector_kernel
-def _set_kernel(side: Side, target: Target, j: int, low: Any, high: Any) -> None:
+def _set_kernel(side: Side, target: Target, j: int, low: Index, high: Index) -> None:
     """Put atom j's u k, (log k)' and (log k)'' where `evaluate` turns them into its three ratios."""
     terms, slopes, bends = (
         _row(side.weight_scores, j),

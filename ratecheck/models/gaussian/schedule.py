@@ -4,13 +4,13 @@ These numbers were tuned for effective draws a second. No choice of them changes
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ratecheck.models.compiled import Records, record_type
 from ratecheck.models.gaussian.moves import LARGEST_BLOCK, REFIT, SIGMA, Ledger
-from ratecheck.models.gaussian.target import Target
+from ratecheck.models.gaussian.target import Prior, Target
 
 HEAVY, MIDDLING = (0.02, 0.2), (0.002, 0.05)  # shares of the crowd around an atom
 FAR = 6.0  # deviations of the base measure; only data that reach so far are worth regrouping
@@ -32,28 +32,24 @@ class Pass(NamedTuple):
     regroupings: int = 0  # after the rounds
 
 
-PASS = np.dtype(list(Pass.__annotations__.items()))
-
-
 class Schedule(NamedTuple):
     sweeps: int  # for each draw
     births_or_deaths: int
-    passes: NDArray[Any]
+    passes: Records
     refit_chance: float
     learning: float  # how fast the steps are tuned; 0 after warm-up
 
 
 def suitable_schedule(
-    target: Target, clusters: float, ledger: Ledger, sweeps: int, learning: float
+    target: Target, prior: Prior, clusters: float, ledger: Ledger, sweeps: int, learning: float
 ) -> Schedule:
     """For a chain with about this many clusters.
 
     The more atoms the data resolve, and the more firmly they hold each one, the more of them must
     move at once. The atoms in the largest crowd are held most firmly, and get passes of their own.
     """
-    constants, crowd = target.constants, target.cells["crowd"].max()
-    n, farthest = constants["n"], np.abs(target.nodes[[0, -1]] - constants["mean"]).max()
-    regroups = farthest > FAR * math.sqrt(constants["variance"])
+    n, crowd = target.constants.n, target.cells["crowd"].max()
+    regroups = np.abs(target.nodes[[0, -1]] - prior.mean).max() > FAR * math.sqrt(prior.variance)
     rounds, lightest, firmness = 7 + clusters / 3, 0.1 / n, math.log10(n / max(clusters, 1))
     walk, split = min(2 + clusters / 10, 7.0), min(2.2 + clusters / 6, LARGEST_BLOCK - 1.0)
     walk, split = min(walk, max(1.3 * firmness - 1, 2.5)), min(split, max(2 * firmness - 2, 3))
@@ -76,7 +72,7 @@ def suitable_schedule(
     return Schedule(
         sweeps,
         births_or_deaths=round(2.3 + rounds / 16),
-        passes=np.array(passes, PASS),
+        passes=np.array(passes, record_type(Pass)),
         refit_chance=max(0.06 * (math.log10(n) - 1.5) * refits, 0.02),
         learning=learning,
     )

@@ -1,25 +1,24 @@
 """Metropolis moves of sigma that leave the atoms as they are, or only stretch them."""
 
 import math
-from typing import Any
 
 from numpy.random import Generator
 
 from ratecheck.models.compiled import kernel
 from ratecheck.models.gaussian.density import Density, sum_atoms
 from ratecheck.models.gaussian.jacobi import Atoms
-from ratecheck.models.gaussian.moves import WANTED_ACCEPTANCE, record
+from ratecheck.models.gaussian.moves import WANTED_ACCEPTANCE, Entry, record
 from ratecheck.models.gaussian.target import Target, atom_log_prior, sigma_log_prior
 
 
 @kernel
-def propose_sigma(sigma: float, entry: Any, rng: Generator) -> float:
+def propose_sigma(sigma: float, entry: Entry, rng: Generator) -> float:
     """A symmetric walk on log sigma, with a step near that of the move's entry in the ledger."""
     return sigma * math.exp(math.exp(entry.log_step + rng.random() - 0.5) * rng.standard_normal())
 
 
 @kernel
-def tune(entry: Any, accepted: bool, learning: float) -> None:
+def tune(entry: Entry, accepted: bool, learning: float) -> None:
     """Record a move of sigma and, in warm-up, adjust its step."""
     record(entry, accepted)
     entry.log_step = min(0.0, entry.log_step + 2 * learning * (accepted - WANTED_ACCEPTANCE))

@@ -1,16 +1,15 @@
 """One sweep of the sampler, and a chain of them. A sweep's cost does not depend on n."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from ratecheck.models.compiled import entry_kernel, kernel, log_uniform
+from ratecheck.models.compiled import Records, entry_kernel, kernel, log_uniform
 from ratecheck.models.gaussian.atom_moves import birth_or_death, split_or_merge, walk
 from ratecheck.models.gaussian.clusters import occupied_clusters
 from ratecheck.models.gaussian.density import Density, sum_atoms
-from ratecheck.models.gaussian.draws import NONE, ROW, Rows, fill_row, with_room
+from ratecheck.models.gaussian.draws import NONE, ROW, fill_row, with_room
 from ratecheck.models.gaussian.hyperparameters import is_hierarchical
 from ratecheck.models.gaussian.jacobi import ATOM, Atoms, sort_atoms
 from ratecheck.models.gaussian.mixture import Mixture, Threshold, Workspace, freeze
@@ -18,13 +17,13 @@ from ratecheck.models.gaussian.moves import HYPER, REFIT, SIGMA, STRETCH, Ledger
 from ratecheck.models.gaussian.refit import refit
 from ratecheck.models.gaussian.regroup import regroup
 from ratecheck.models.gaussian.renewal import renew
-from ratecheck.models.gaussian.schedule import Schedule
+from ratecheck.models.gaussian.schedule import Pass, Schedule
 from ratecheck.models.gaussian.sigma_moves import move_sigma, propose_sigma, tune
 from ratecheck.models.gaussian.target import Target, set_hyperparameters
 
 
 @kernel
-def _draw_threshold(plan: Any, rng: Generator) -> Threshold:
+def _draw_threshold(plan: Pass, rng: Generator) -> Threshold:
     share = log_uniform(plan.lowest_share, plan.highest_share, rng)
     crowd = log_uniform(plan.lowest_crowd, plan.highest_crowd, rng) if plan.lowest_crowd else 0.0
     return Threshold(share, crowd)
@@ -66,7 +65,7 @@ def run_chain(
     ledger: Ledger,
     draws: int,
     rng: Generator,
-) -> tuple[Atoms, Rows]:
+) -> tuple[Atoms, Records]:
     """Returns the fields of `Draws`. An accepted proposal's density changes places with the old."""
     atoms, size, constants = start, len(start), target.constants
     proposal, kept, used, rows = np.empty(0, ATOM), np.empty(0, ATOM), NONE, np.empty(draws, ROW)
@@ -76,7 +75,7 @@ def run_chain(
 
     set_hyperparameters(constants, constants.mass, constants.mean, constants.variance)
     sum_atoms(density, target, atoms, sigma)
-    for row in rows:
+    for draw in range(draws):
         for _ in range(schedule.sweeps):
             atoms = with_room(atoms, size, most_added)
             whole = Mixture(atoms, NONE, Threshold(0.0, 0.0), density, work)
@@ -113,5 +112,5 @@ def run_chain(
             kept[used], used, total = atom, used + 1, total + atom.weight
         log_scale = math.log(total * math.sqrt(2 * math.pi))
         log_likelihood = density.scales.log_likelihood - constants.n * log_scale
-        fill_row(row, size, clusters, sigma, log_likelihood, constants)
+        fill_row(rows[draw], size, clusters, sigma, log_likelihood, constants)
     return kept[:used], rows

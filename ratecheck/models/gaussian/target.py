@@ -7,13 +7,13 @@ where k is the Gaussian kernel, convolved with the noise if there is any.
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import asdict, dataclass
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats
-from ratecheck.models.compiled import kernel
+from ratecheck.models.compiled import Index, Records, kernel, record_type
 from ratecheck.models.gaussian.jacobi import Atoms
 
 SMALLEST_WEIGHT = 1e-3  # lighter atoms are left out; together they hold 0.001 * A observations
@@ -21,7 +21,8 @@ MOST_CELLS = 2**16
 BRIDGE_CELLS = 64
 
 
-class Prior(NamedTuple):
+@dataclass
+class Prior:
     """(3.1) in the standardised unit. sigma^power is inverse gamma with this shape and scale.
 
     With a `mass_shape` the mass is gamma. With a `base_shape` the base measure's variance is inverse
@@ -55,22 +56,27 @@ class NoiseTable(NamedTuple):
 
 NO_TABLE = NoiseTable(np.empty((0, 0)), 0.0, 0.0, 0.0, 0.0)
 
-_SCALARS = (
-    *Prior._fields,
-    *NoiseTable._fields[1:],
-    "n",
-    "log_base_constant",  # of A g; see set_hyperparameters
-    "reach_squared",  # see density.window
-    "noise_variance",  # of Gaussian noise, which needs no table
-    "lowest_sigma",  # the range that the nodes and the table are good for
-    "highest_sigma",
-    "first_cell",  # the edge of a uniform grid over the nodes, for finding them without a search
-    "cells_per_unit",
-    "bridge_start",  # see bridge.py
-    "bridge_step",
-)
-CONSTANTS = np.dtype([*((name, "f8") for name in _SCALARS), ("bridge", "f8", BRIDGE_CELLS)])
-Constants: TypeAlias = Any  # one record, which kernels pass on as one pointer
+
+class Constants(Prior):
+    """One record, which kernels pass on as one pointer."""
+
+    first_x: float  # these four are the noise table's
+    x_step: float
+    first_log_sigma: float
+    log_sigma_step: float
+    n: float
+    log_base_constant: float  # of A g; see set_hyperparameters
+    reach_squared: float  # see density.window
+    noise_variance: float  # of Gaussian noise, which needs no table
+    lowest_sigma: float  # the range that the nodes and the table are good for
+    highest_sigma: float
+    first_cell: (
+        float  # the edge of a uniform grid over the nodes, for finding them without a search
+    )
+    cells_per_unit: float
+    bridge_start: float  # see bridge.py
+    bridge_step: float
+    bridge: Annotated[Floats, ("f8", BRIDGE_CELLS)]
 
 
 class Target(NamedTuple):
@@ -78,22 +84,22 @@ class Target(NamedTuple):
 
     nodes: Floats
     counts: Floats
-    cells: NDArray[Any]  # for each cell: its `first` node, and the `crowd` of data within sigma
+    cells: Records  # for each cell: its `first` node, and the `crowd` of data within sigma
     table: Floats
     constants: Constants
 
 
 def make_constants(prior: Prior, n: float, noise_variance: float, **more: float) -> Constants:
     """With no bridge and, unless `more` says so, no limit on sigma."""
-    constants = np.zeros(1, CONSTANTS)[0]
+    constants = np.zeros(1, record_type(Constants)).view(np.recarray)[0]
     usual = {
         "n": n,
         "noise_variance": noise_variance,
         "highest_sigma": math.inf,
         "bridge_step": 1.0,
     }
-    for name, value in (prior._asdict() | usual | more).items():
-        constants[name] = value
+    for name, value in (asdict(prior) | usual | more).items():
+        setattr(constants, name, value)
     return constants
 
 
@@ -137,7 +143,7 @@ def set_hyperparameters(constants: Constants, mass: float, mean: float, variance
 
 
 @kernel
-def cell_at(target: Target, x: float) -> Any:
+def cell_at(target: Target, x: float) -> Index:
     place = (x - target.constants.first_cell) * target.constants.cells_per_unit
     return np.uint64(min(max(0.0, place), len(target.cells) - 1))
 

@@ -13,13 +13,12 @@ Moves propose an atom's *rank* among the data (ranks.py), from which its positio
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats, Integers
-from ratecheck.models.compiled import kernel
+from ratecheck.models.compiled import Records, kernel, record_type
 from ratecheck.models.monotone.base_measure import BaseMeasure, log_density
 from ratecheck.models.monotone.ranks import gathered_ranks, pulls
 from ratecheck.models.monotone.thinning import Sample
@@ -28,44 +27,40 @@ from ratecheck.models.monotone.thinning import Sample
 SMALLEST_WEIGHT, SMALLEST_THINNED_WEIGHT = 1e-5, 1e-2
 STRONG_PULL = 8.0
 
-ATOM = np.dtype(
-    [
-        ("rank", "f8"),
-        ("position", "f8"),  # theta
-        ("count", "f8"),  # observations at or below theta
-        ("cost", "f8"),
-        ("log_prior", "f8"),  # log of g(theta) d theta / d rank
-        ("jump", "f8"),
-        # The rest describes the piece that ends at this atom (see staircase.py).
-        ("level", "f8"),
-        ("log_likelihood", "f8"),
-        ("next_frozen", "i8"),
-    ]
-)
-Atom: TypeAlias = Any  # one record of type ATOM
-Atoms: TypeAlias = NDArray[Any]
-EDGE = np.dtype(
-    [
-        ("position", "f8"),
-        ("rank", "f8"),
-        ("count", "f8"),
-        # The rest describes the gap that starts at this edge.
-        ("parts", "f8"),  # one more than the points in it that thinning left out
-        ("pull", "f8"),
-    ]
-)
-Edges: TypeAlias = NDArray[Any]
+
+class Atom:
+    rank: float
+    position: float  # theta
+    count: float  # observations at or below theta
+    cost: float
+    log_prior: float  # log of g(theta) d theta / d rank
+    jump: float
+    # The rest describes the piece that ends at this atom (see staircase.py).
+    level: float
+    log_likelihood: float
+    next_frozen: int
+
+
+class Edge:
+    position: float
+    rank: float
+    count: float
+    # The rest describes the gap that starts at this edge.
+    parts: float  # one more than the points in it that thinning left out
+    pull: float
+
+
+ATOM, EDGE = record_type(Atom), record_type(Edge)
+Atoms: TypeAlias = Records
 
 
 class Target(NamedTuple):
     """The data and the prior. Gap j runs from edges[j] to edges[j + 1]."""
 
-    edges: Edges  # 0, the kept distinct positive data in ascending order, 1
+    edges: Records  # 0, the kept distinct positive data in ascending order, 1
     n: float
     stride: float
-    first_gaps: (
-        Integers  # the gap of each rank that is a multiple of `stride`; none if rank j is edge j
-    )
+    first_gaps: Integers  # the gap of each multiple of `stride`; none if rank j is edge j
     exposure: Floats  # rows of (time, the exposure's integral); none if it is constant
     first_knots: Integers  # for each gap, the last of those rows at or before its left edge
     base: BaseMeasure
@@ -136,12 +131,11 @@ def total_weight(atoms: Atoms) -> float:
 @kernel
 def place_at_rank(atom: Atom, target: Target, rank: float) -> None:
     """Put an atom at a rank between 0 and that of the last edge."""
-    edges: Any = target.edges
-    gap = int(rank)
+    edges, gap = target.edges, int(rank)
     if len(target.first_gaps):
         near = int(rank / target.stride)
         gap = _last_at_most(
-            edges.rank, target.first_gaps[near], target.first_gaps[near + 1] + 1, rank
+            edges["rank"], target.first_gaps[near], target.first_gaps[near + 1] + 1, rank
         )
     left, right = edges[gap], edges[gap + 1]
     width, span = right.position - left.position, right.rank - left.rank
@@ -160,8 +154,8 @@ def place_at_rank(atom: Atom, target: Target, rank: float) -> None:
 @kernel
 def rank_of(target: Target, position: float) -> float:
     """The rank of a position in [0, 1): the inverse of `place_at_rank`."""
-    edges: Any = target.edges
-    gap = _last_at_most(edges.position, 0, len(edges) - 1, position)
+    edges = target.edges
+    gap = _last_at_most(edges["position"], 0, len(edges) - 1, position)
     left, right = edges[gap], edges[gap + 1]
     share = (position - left.position) / (right.position - left.position)
     if left.pull > STRONG_PULL:

@@ -5,10 +5,11 @@ from numpy.random import Generator
 from scipy.optimize import isotonic_regression
 
 from ratecheck.core.arrays import Floats
+from ratecheck.models.compiled import Records, record_type
 from ratecheck.models.monotone.atoms import Atoms, Target
 from ratecheck.models.monotone.hyperparameters import Hyperpriors
-from ratecheck.models.monotone.schedule import Move, sweep_schedule
-from ratecheck.models.monotone.sweep import RECORD, TALLY, Records, chain_kernel, first_atoms
+from ratecheck.models.monotone.schedule import Move, Tally, sweep_schedule
+from ratecheck.models.monotone.sweep import Record, chain_kernel, first_atoms
 
 WARM_UP_STAGES = 4
 WARM_UP_DRAWS = 20  # in each stage
@@ -28,10 +29,13 @@ class Chain:
 
     def _plan_for(self, clusters: float) -> None:
         self.schedule = sweep_schedule(self.target.n, clusters, bool(self.priors.mass[0]))
-        self.tallies = np.zeros(len(Move), TALLY)
+        self.tallies = np.zeros(len(Move), record_type(Tally))
 
     def extend(self, draws: int) -> None:
-        records, priors = np.empty(draws, RECORD), self.priors if self.priors.any else None
+        records, priors = (
+            np.empty(draws, record_type(Record)),
+            self.priors if self.priors.any else None,
+        )
         self.atoms, (base, mass, tilt), steps = chain_kernel(self.priors.any)(
             self.atoms, self.target, priors, self.schedule, records, self.tallies, self.rng
         )
@@ -59,13 +63,6 @@ def joined(chains: list[Chain]) -> tuple[Floats, Records]:
         np.concatenate, zip(*(block for chain in chains for block in chain.kept), strict=True)
     )
     return steps, records.reshape(len(chains), -1)
-
-
-def acceptance(chains: list[Chain]) -> dict[str, float]:
-    """The share of each move's tries that was accepted, after the warm-up."""
-    tallies = np.array([chain.tallies for chain in chains])
-    tried, accepted = tallies["tried"].sum(axis=0), tallies["accepted"].sum(axis=0)
-    return {move.name.lower(): float(accepted[move] / tried[move]) for move in Move if tried[move]}
 
 
 def _histogram(target: Target, pieces: int) -> Atoms:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +19,7 @@ from ratecheck.models.compiled import announce, is_cached
 from ratecheck.models.monotone import thinning
 from ratecheck.models.monotone.atoms import Target, make_target
 from ratecheck.models.monotone.base_measure import base_measure
-from ratecheck.models.monotone.chain import Chain, acceptance, dispersed_chains, joined
+from ratecheck.models.monotone.chain import dispersed_chains, joined
 from ratecheck.models.monotone.empirical_bayes import NO_SOLUTION, estimate_rate
 from ratecheck.models.monotone.hyperparameters import Hyperpriors
 from ratecheck.models.monotone.posterior import (
@@ -27,11 +27,21 @@ from ratecheck.models.monotone.posterior import (
     MonotonePosterior,
     require_mixing_measure,
 )
+from ratecheck.models.monotone.schedule import Move
 from ratecheck.models.monotone.steps import Steps
 from ratecheck.models.monotone.sweep import chain_kernel
 from ratecheck.models.monotone.thinning import Sample, whole_sample
 from ratecheck.models.posterior import Watch, density_at_quantiles
-from ratecheck.models.sampling import CHAINS, Length, as_generator, sample, warn_unless_converged
+from ratecheck.models.sampling import (
+    CHAINS,
+    Length,
+    Seed,
+    acceptance_rates,
+    as_generator,
+    sample,
+    warn_unless_converged,
+)
+from ratecheck.processes import Exposure
 from ratecheck.truths import Truth
 
 LARGEST_N = 10**11  # beyond it, rounding shows in the gaps between points and in the likelihood
@@ -69,7 +79,7 @@ class UniformMixture(CurveModel):
         """`target`, which has the data and the base measure, with the rest of the prior."""
 
     def fit(
-        self, x: ArrayLike, *, rng: Any = None, chains: int = CHAINS, draws: int | None = None
+        self, x: ArrayLike, *, rng: Seed = None, chains: int = CHAINS, draws: int | None = None
     ) -> MonotonePosterior:
         """The posterior given a sample x.
 
@@ -121,7 +131,7 @@ class UniformMixture(CurveModel):
         exposure, shortest = self._exposure_like_trials(), Length(chains=1, draws=1)
         self._sample(ONE_POINT, exposure, as_generator(0), shortest, lambda _: {})
 
-    def _exposure_like_trials(self) -> Any:
+    def _exposure_like_trials(self) -> Exposure | None:
         """An exposure that needs the same kernels as those that `trial` simulates."""
         return None
 
@@ -152,18 +162,18 @@ class UniformMixture(CurveModel):
         )
 
     def _observed(
-        self, target: Target, priors: Hyperpriors, exposure: Any
+        self, target: Target, priors: Hyperpriors, exposure: Exposure | None
     ) -> tuple[Target, Hyperpriors]:
         """The target under this exposure. A density has none."""
         return target, priors
 
     def _total_mass(
-        self, totals: Floats, events: int, exposure: Any, rng: Generator
+        self, totals: Floats, events: int, exposure: Exposure | None, rng: Generator
     ) -> dict[str, Floats]:
         """The trace of an intensity's integral, given that of the sampler's total weight."""
         return {}
 
-    def _posed(self, data: Sample, exposure: Any) -> tuple[Target, Hyperpriors, bool]:
+    def _posed(self, data: Sample, exposure: Exposure | None) -> tuple[Target, Hyperpriors, bool]:
         """What the chains sample, and whether (4.9) has a solution if it is needed."""
         truncated = self.base != "transformed-gamma"
         rate, solvable = (self.gamma or 0) * self.upper, True
@@ -173,11 +183,12 @@ class UniformMixture(CurveModel):
         return *self._observed(target, priors, exposure), solvable
 
     def _sample(
-        self, data: Sample, exposure: Any, rng: Generator, length: Length, watch: Watch
+        self, data: Sample, exposure: Exposure | None, rng: Generator, length: Length, watch: Watch
     ) -> MonotonePosterior:
         target, priors, solvable = self._posed(data, exposure)
         announce(chain_kernel(priors.any), self.name)
-        chains: list[Chain] = dispersed_chains(target, priors, length.chains, rng)
+        chains = dispersed_chains(target, priors, length.chains, rng)
+        moves = [move.name.lower() for move in Move]
         sampled = [name for name in ("mass", "gamma") if getattr(priors, name)[0]]
 
         def extend(draws: int) -> MonotonePosterior:
@@ -191,7 +202,7 @@ class UniformMixture(CurveModel):
             return MonotonePosterior(
                 trace=trace | self._total_mass(records["total"], data.n, exposure, rng),
                 notes=() if solvable else (NO_SOLUTION,),
-                acceptance=acceptance(chains),
+                acceptance=acceptance_rates(moves, [chain.tallies for chain in chains]),
                 steps=Steps(steps[:, 0], steps[:, 1], records["size"].ravel()),
                 upper=self.upper,
                 gamma=self.gamma or target.base.rate / self.upper,

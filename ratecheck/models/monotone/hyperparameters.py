@@ -8,7 +8,7 @@ any atom may take, times the integral over v of v^(A + m - a - 1) exp(-(b + v) W
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +17,7 @@ from ratecheck.models.compiled import allocating_kernel, kernel, log_uniform
 from ratecheck.models.monotone.atoms import ATOM, Atoms, Target, total_weight
 from ratecheck.models.monotone.base_measure import BaseMeasure
 from ratecheck.models.monotone.refresh import prior_atoms
+from ratecheck.models.monotone.schedule import Tally
 from ratecheck.models.monotone.staircase import merge, sum_jumps
 
 SMALLEST_MASS, LARGEST_MASS = 1e-100, 1000.0
@@ -104,7 +105,7 @@ def _log_mass_weight(
 
 @allocating_kernel
 def walk_mass(
-    atoms: Atoms, target: Target, priors: Hyperpriors, tally: Any, rng: Generator
+    atoms: Atoms, target: Target, priors: Hyperpriors, tally: Tally, rng: Generator
 ) -> tuple[Atoms, float]:
     """Walk on log A, adding or thinning the light atoms as the prior would.
 

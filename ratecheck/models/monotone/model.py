@@ -1,7 +1,7 @@
 """The Dirichlet process mixture of uniforms, (4.6) in Donnet et al.: Salomond's Type 1 prior."""
 
 import math
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -17,7 +17,7 @@ from ratecheck.models.monotone.hyperparameters import FIXED, LARGEST_MASS, Hyper
 from ratecheck.models.monotone.posterior import MonotonePosterior
 from ratecheck.models.monotone.thinning import Sample, whole_sample
 from ratecheck.models.posterior import Watch, density_at_quantiles
-from ratecheck.models.sampling import CHAINS, Length, as_generator, warn_unless_converged
+from ratecheck.models.sampling import CHAINS, Length, Seed, as_generator, warn_unless_converged
 from ratecheck.processes import PROCESSES, Exposure
 from ratecheck.truths import Truth
 
@@ -79,7 +79,7 @@ class MonotoneDP(UniformMixture):
         x: ArrayLike,
         *,
         exposure: float | Exposure | None = None,
-        rng: Any = None,
+        rng: Seed = None,
         chains: int = CHAINS,
         draws: int | None = None,
     ) -> MonotonePosterior:

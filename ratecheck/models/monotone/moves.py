@@ -5,13 +5,13 @@ edit for `staircase.accept` to test. docs/methods.md derives each ratio.
 """
 
 import math
-from typing import Any
 
 from numpy.random import Generator
 
 from ratecheck.models.compiled import kernel
 from ratecheck.models.monotone.atoms import Atom, Atoms, Target, place_at_rank, rank_of
 from ratecheck.models.monotone.base_measure import draw
+from ratecheck.models.monotone.schedule import Stage
 from ratecheck.models.monotone.staircase import NO_EDIT, Edit, Staircase
 
 CUT_SPREAD = 0.25  # of a proposed cut about its evenly spaced place, in piece lengths
@@ -24,7 +24,7 @@ def _below(count: int, rng: Generator) -> int:
 
 
 @kernel
-def _run_start(size: int, pieces: int, stage: Any, rng: Generator) -> int:
+def _run_start(size: int, pieces: int, stage: Stage, rng: Generator) -> int:
     """The atom after which a run of pieces starts, at a random place in the stage's part."""
     inwards = _below(min(size, stage.among), rng)
     return size - pieces - inwards if stage.from_end else inwards
@@ -42,7 +42,7 @@ def _moved(stairs: Staircase, k: int, target: Target, rank: float) -> bool:
 
 
 @kernel
-def shift(stairs: Staircase, size: int, stage: Any, target: Target, rng: Generator) -> Edit:
+def shift(stairs: Staircase, size: int, stage: Stage, target: Target, rng: Generator) -> Edit:
     """Walk one atom between its neighbours. A jump s at level h is known to (h / s)^2 ranks."""
     k = 1 + _run_start(size, 1, stage, rng)
     left, atom, right = stairs.steps[k - 1], stairs.steps[k], stairs.steps[k + 1]
@@ -132,7 +132,7 @@ def _level_fit(left: Atom, right: Atom, frozen: Atoms) -> tuple[float, float]:
 
 
 @kernel
-def recut(stairs: Staircase, size: int, stage: Any, target: Target, rng: Generator) -> Edit:
+def recut(stairs: Staircase, size: int, stage: Stage, target: Target, rng: Generator) -> Edit:
     """Cut a run of pieces afresh into one more, one fewer or as many, and refit their levels.
 
     Cuts fall near even spacing, as they do under a smooth truth. This is the move that changes

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ratecheck.core.arrays import Floats, grid_points
+from ratecheck.core.arrays import Floats, Integers, grid_points
 from ratecheck.core.errors import InputError
 from ratecheck.models.monotone.steps import Steps
-from ratecheck.models.posterior import Posterior
+from ratecheck.models.posterior import MixturePosterior
 from ratecheck.truths import Table, Truth
 
 # Atoms lie strictly below T, so T itself, as a datum or as a place to evaluate a draw, stands for
@@ -28,32 +27,16 @@ def require_mixing_measure(truth: Truth, order: float = 1) -> None:
 
 
 @dataclass(kw_only=True, repr=False)
-class MonotonePosterior(Posterior):
+class MonotonePosterior(MixturePosterior):
     """`trace` has "clusters", an intensity's "total_mass", and "mass" and "gamma" if sampled."""
 
     steps: Steps  # of the densities, chain after chain
     upper: float
     gamma: float = 0.0  # as given or as estimated; under a prior on gamma, its mean
 
-    @cached_property
-    def atoms(self) -> Floats:
-        """Each draw's atoms, ascending, shaped (chains, draws, the most atoms that a draw has).
-
-        A draw with fewer repeats its last atom, with a weight of 0.
-        """
-        return self._padded(self.steps.ends)
-
-    @cached_property
-    def weights(self) -> Floats:
-        """The weights of the uniform densities on [0, atom]. Each draw's sum to 1."""
-        weights, sizes = self._padded(self.steps.weights), self.steps.sizes
-        return weights * (np.arange(sizes.max()) < sizes[:, None]).reshape(weights.shape)
-
-    def _padded(self, by_step: Floats) -> Floats:
-        within = np.minimum(np.arange(self.steps.sizes.max()), self.steps.sizes[:, None] - 1)
-        return by_step[self.steps.firsts[:, None] + within].reshape(
-            *self.trace["clusters"].shape, -1
-        )
+    def _mixing_measures(self) -> tuple[Floats, Floats, Integers]:
+        """An atom stands for the uniform density from 0 up to it."""
+        return self.steps.ends, self.steps.weights, self.steps.sizes
 
     def density(self, grid: ArrayLike) -> Floats:
         points = grid_points(grid)

@@ -7,12 +7,12 @@ an atom lighter than about sqrt(n), and the steps under a smooth truth weigh abo
 
 import math
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Integers
+from ratecheck.models.compiled import Records, record_type
 from ratecheck.models.monotone.staircase import MOST_PIECES
 from ratecheck.models.monotone.thinning import EXACT_UP_TO
 
@@ -32,12 +32,17 @@ class Move(IntEnum):
     MASS = 5
 
 
+class Tally:
+    tried: int
+    accepted: int
+
+
 class Stage(NamedTuple):
     """A run of local moves on the atoms above a threshold, drawn between two weights."""
 
     lightest: float
     heaviest: float
-    moves: list[Move]
+    moves: Annotated[list[Move], int]  # a record has their number
     among: int = ANY_STEP  # shifts and recuts keep to this many steps from zero,
     from_end: bool = False  # or from the last step
     pieces: int = 3  # the most that a recut takes or makes
@@ -48,7 +53,7 @@ class Stage(NamedTuple):
 class Schedule(NamedTuple):
     """Stages as a kernel takes them: records, whose "moves" count off their part of `moves`."""
 
-    stages: NDArray[Any]
+    stages: Records
     moves: Integers
 
 
@@ -92,7 +97,6 @@ def _large_steps(n: float, rounds: int) -> list[Stage]:
 
 
 def _packed(stages: list[Stage]) -> Schedule:
-    fields = list(zip(Stage._fields, ("f8", "f8", "i8", "i8", "?", "i8", "f8", "?"), strict=True))
     rows = [(*stage[:2], len(stage.moves), *stage[3:]) for stage in stages]
     moves = np.array([move for stage in stages for move in stage.moves], np.int64)
-    return Schedule(np.array(rows, np.dtype(fields, align=True)), moves)
+    return Schedule(np.array(rows, record_type(Stage)), moves)

@@ -1,30 +1,33 @@
 """One sweep of the allocation-free sampler, and a chain of them. A sweep costs O(atoms)."""
 
+from collections.abc import Callable
 from functools import cache
 from types import FunctionType
-from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats, Integers
-from ratecheck.models.compiled import allocating_kernel, entry_kernel, kernel, log_uniform
+from ratecheck.models.compiled import Records, allocating_kernel, entry_kernel, kernel, log_uniform
 from ratecheck.models.monotone.atoms import ATOM, Atoms, Target, place_at_rank, total_weight
 from ratecheck.models.monotone.base_measure import BaseMeasure
 from ratecheck.models.monotone.hyperparameters import Hyperpriors, draw_base, draw_tilt, walk_mass
 from ratecheck.models.monotone.moves import birth_or_death, exchange, recut, relocate, shift
 from ratecheck.models.monotone.refresh import refresh
-from ratecheck.models.monotone.schedule import Move, Schedule
+from ratecheck.models.monotone.schedule import Move, Schedule, Stage
 from ratecheck.models.monotone.staircase import Staircase, accept, freeze, sum_jumps, thaw
 
-RECORD = np.dtype(
-    [("size", "i8"), ("clusters", "i8"), ("mass", "f8"), ("rate", "f8"), ("total", "f8")]
-)
-Records: TypeAlias = NDArray[Any]
-TALLY = np.dtype([("tried", "i8"), ("accepted", "i8")])
-Tallies: TypeAlias = Any  # one record of type TALLY for each Move
 BIRTH_OR_DEATH, EXCHANGE, SHIFT, RELOCATE, RECUT, MASS = (move.value for move in Move)
+
+
+class Record:
+    """Of one draw."""
+
+    size: int
+    clusters: int
+    mass: float
+    rate: float
+    total: float
 
 
 @kernel
@@ -32,9 +35,9 @@ def move_steps(
     stairs: Staircase,
     size: int,
     target: Target,
-    stage: Any,
+    stage: Stage,
     moves: Integers,
-    tallies: Tallies,
+    tallies: Records,
     rng: Generator,
 ) -> int:
     """Make a stage's moves on a staircase of `size` atoms. Returns its new size."""
@@ -73,7 +76,7 @@ def _run_chain(
     priors: Hyperpriors | None,
     schedule: Schedule,
     records: Records,
-    tallies: Tallies,
+    tallies: Records,
     rng: Generator,
 ) -> tuple[Atoms, tuple[BaseMeasure, float, float], Floats]:
     """Run a sweep for each of `records`, fill them in, and add to `tallies`.
@@ -112,7 +115,9 @@ def _run_chain(
 
 
 @cache
-def chain_kernel(hyperpriors: bool) -> Any:
+def chain_kernel(
+    hyperpriors: bool,
+) -> Callable[..., tuple[Atoms, tuple[BaseMeasure, float, float], Floats]]:
     """`_run_chain`, for `priors` or for None, with which Numba leaves their moves uncompiled.
 
     Each has a name of its own, so that the disk cache can tell whether it has been compiled.
