@@ -42,8 +42,8 @@ def run(model, truth, rate=CUBE_ROOT):
     return statuses(conditions_of(model, truth)(rate, SIZES, np.random.default_rng(0)))
 
 
-def stays_in_its_set(family):
-    return next(theorem_1(family, CUBE_ROOT, SIZES, np.random.default_rng(0))).status
+def stays_in_its_set(family, sizes=SIZES):
+    return next(theorem_1(family, CUBE_ROOT, sizes, np.random.default_rng(0))).status
 
 
 def test_censored_data_have_their_own_set_for_gamma():
@@ -66,7 +66,8 @@ def test_a_flat_truths_gamma_leaves_every_compact_set():
 @pytest.mark.parametrize("base", ["variance", "range", "squared-range"])
 @pytest.mark.parametrize("truth", [Normal(loc=1e4, scale=300), Laplace(scale=1e-3)], ids=str)
 def test_the_gaussian_set_for_gamma_follows_the_truths_unit(base, truth):
-    assert stays_in_its_set(GaussianFamily(GaussianDP(empirical_base=base), truth)) == "supported"
+    family = GaussianFamily(GaussianDP(empirical_base=base), truth)
+    assert stays_in_its_set(family, [100, 1000, 20_000]) == "supported"
 
 
 def test_what_the_set_up_guarantees_is_not_counted():

@@ -52,7 +52,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
 
 def test_each_kind_of_cpu_has_a_cache_of_its_own(tmp_path):
     run_kernels(tmp_path, 1, tmp_path / "cache")
-    assert b"Compiling" in run_kernels(tmp_path, 1, tmp_path / "cache", NUMBA_CPU_FEATURES="")
+    assert b"Compiling" in run_kernels(tmp_path, 1, tmp_path / "cache", NUMBA_CPU_FEATURES="-avx")
     assert len(list((tmp_path / "cache").glob(f"{tmp_path.name}-*"))) == 2
 
 

@@ -18,7 +18,9 @@ def test_integration_error_is_negligible_at_the_largest_n(truth):
     posterior = MonotoneDP(upper=8).fit(
         truth.sample(n, rng), exposure=n, rng=rng, chains=1, draws=1
     )
-    edges = np.unique([0, 3, 8, *posterior.steps.ends])
+    levels = posterior.intensity(posterior.steps.ends)[0, 0]
+    crossings = np.interp(-levels, -truth.table.heights, truth.table.edges[1:])  # kinks of the gap
+    edges = np.unique([0, 3, 8, *posterior.steps.ends, *crossings])
     heights = posterior.intensity((edges[1:] + edges[:-1]) / 2)[0, 0]
 
     def integral(gap):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import integrate
+from scipy import integrate, special
 
 from ratecheck.models import ConvergenceWarning, MonotoneDP, MonotoneFinite, sampling
 from ratecheck.models.monotone import family
@@ -32,9 +32,8 @@ def test_gamma_star_is_that_of_table_1(truth, printed):
 @given(st.sampled_from(FAMILIES), st.floats(1.1, 30), st.floats(0.05, 200))
 def test_psi_is_half_the_base_measures_mean(base, shape, gamma):
     model = MonotoneDP(upper=1, base=base, shape=shape, gamma=gamma)
-    mean = integrate.quad(
-        lambda t: t * np.exp(exact.log_base(t, model)), 0, 1, points=[0.02, 0.2, 0.99, 0.998]
-    )[0]
+    t = special.expit(np.linspace(-30, 20, 5001))  # by the trapezoid rule in the logit
+    mean = 0.01 * np.sum(t * np.exp(exact.log_base(t, model)) * t * (1 - t))
     assert marginal_mean(base == FAMILIES[1], shape, gamma) == pytest.approx(mean / 2, rel=1e-5)
 
 
@@ -115,7 +114,10 @@ def test_p_values_may_include_one_and_a_single_zero():
     x = np.append(np.random.default_rng(0).random(1000), [0, 1, 1])
     posterior = MonotoneDP(upper=1).fit(x, rng=0)
     assert posterior.converged
-    assert posterior.density([0.5, 1]).mean(axis=(0, 1)) == pytest.approx(1, abs=0.2)
+    middle, end = posterior.density([0.5, 1]).mean(axis=(0, 1))
+    assert middle == pytest.approx(1, abs=0.1)
+    assert posterior.density([1]).min() > 0, "every draw must cover the values at the very end"
+    assert end < middle
 
 
 def test_chains_are_extended_up_to_a_cap_and_then_flagged(monkeypatch):
