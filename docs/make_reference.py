@@ -80,7 +80,7 @@ def entry(package, value):
         inspect.isclass(value) and "__init__" in vars(value) and not dataclasses.is_dataclass(value)
     )
     options = {
-        "members": [name for name in methods if name not in INTERNAL] or False,
+        "members": [name for name in methods if name not in INTERNAL] or ["none"],
         "merge_init_into_class": called,
     }
     text = griffe2md.render_object_docs(found, OPTIONS | options)
