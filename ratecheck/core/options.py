@@ -4,8 +4,8 @@ This module imports nothing heavy, since `ratecheck --help` needs it.
 """
 
 import inspect
-from collections.abc import Callable, Sequence
-from typing import Annotated, Literal, NamedTuple, TypedDict, TypeVar, get_args
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
 from annotated_types import Interval, MaxLen
 
@@ -26,12 +26,14 @@ class ClaimOptions(TypedDict, total=False):
 
     Parameters
     ----------
+    bound
+        Whether the rate is an "upper" bound on the distance, a "lower" one, or "exact", which is both.
     tolerance
-        How far the slope may exceed the predicted one: 0.03, or 0.1 for a logarithmic rate.
+        How far the slope may exceed the predicted one. By default, a tenth of the rate's exponent.
     min_size
         The smallest size that is judged. State it in advance.
     max_size
-        The largest size that is judged.
+        The largest size that is judged, or that a run may add.
     quantile
         Regress this quantile of each posterior, or its "mean". By default it is the root mean
         square, with draws capped at twice the upper quartile.
@@ -46,6 +48,14 @@ class ClaimOptions(TypedDict, total=False):
         says which way the limit lies: "h^2" means that h tends to 0.
     grows
         Allow a bound that grows, such as "log(n)".
+    log_scale
+        The values are the natural logs of the distances, as they must be if those underflow.
+    worst_over
+        Judge the worst case at each size over these values, such as {"theta": [0, 0.1, 1]}. For a
+        table or a grid, the name alone will do.
+    limits
+        Where each parameter that the rate scales with tends, such as {"d": "inf", "eps": 0}. By
+        default, away from 1.
 
     Examples
     --------
@@ -54,6 +64,7 @@ class ClaimOptions(TypedDict, total=False):
     0.2
     """
 
+    bound: Annotated[Literal["upper", "lower", "exact"], Default("upper")]
     tolerance: Annotated[float | None, Interval(ge=0, le=1), Default(None)]
     min_size: Annotated[Positive | None, Default(None)]
     max_size: Annotated[Positive | None, Default(None)]
@@ -63,6 +74,9 @@ class ClaimOptions(TypedDict, total=False):
     max_mass: Annotated[Share | None, Default(None)]
     variable: Annotated[str, Default("n")]
     grows: Annotated[bool, Default(False)]
+    log_scale: Annotated[bool, Default(False)]
+    worst_over: Annotated[str | Mapping[str, Any] | None, Default(None)]
+    limits: Annotated[Mapping[str, float | str] | None, Default(None)]
 
 
 HINTS = ClaimOptions.__annotations__

@@ -85,3 +85,12 @@ class Fit(NamedTuple):
     retry: bool = False  # it failed for a cause outside the trial, so another run may succeed
     seconds: float = 0.0
     details: Any = None
+
+
+class Stop(NamedTuple):
+    """Why a run went no further, and the design and the seconds that it would have needed."""
+
+    code: str
+    size: float
+    replicates: int = 0
+    seconds: float = 0.0

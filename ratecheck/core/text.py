@@ -38,3 +38,11 @@ def parameters_text(parameters: Mapping[str, object]) -> str:
 def printable(text: str) -> str:
     """Text that can be stored and printed, though it came from undecodable bytes."""
     return text.encode(errors="backslashreplace").decode()
+
+
+def exp_text(log: float, digits: int = 4) -> str:
+    """The number that has this log, though no float may hold it."""
+    if not abs(log) > 700 or math.isinf(log):
+        return f"{math.exp(log):.{digits}g}"
+    exponent, rest = divmod(log / math.log(10), 1)
+    return f"{10**rest:.{digits}g}e{exponent:+.0f}"

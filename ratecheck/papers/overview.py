@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ratecheck.core.errors import InputError
+from ratecheck.core.groups import grouped
 from ratecheck.core.text import estimate_text, number, percent, size_text
 from ratecheck.metrics import metric_label
 from ratecheck.papers.claims import CLAIMS, PaperClaim, study_of
 from ratecheck.papers.reproduction import REPRODUCTION
 from ratecheck.papers.reproduction.numbers import Reproduced
-from ratecheck.papers.seeds import Seeds, Verified, agreed, grouped
+from ratecheck.papers.seeds import Seeds, Verified, agreed
 from ratecheck.report.phrases import against
 from ratecheck.report.wording import verdict_text
 from ratecheck.results.result import RateResult

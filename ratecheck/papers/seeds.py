@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from ratecheck.conditions.evidence import Condition
+from ratecheck.core.groups import grouped
 from ratecheck.report.files import slug
 from ratecheck.results.comparison import Comparison, compare
 from ratecheck.results.result import RateResult
@@ -13,14 +14,6 @@ from ratecheck.results.results import Results
 from ratecheck.verdict.evidence import Evidence
 
 T = TypeVar("T")
-
-
-def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    """The items that share a key, in order of first appearance."""
-    groups: dict[Hashable, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return list(groups.values())
 
 
 def agreed(outcomes: Iterable[str]) -> str:

@@ -10,7 +10,8 @@ from ratecheck.papers.overview import overview
 from ratecheck.papers.reproduction import REPRODUCTION, SUMMARY
 from ratecheck.papers.reproduction.numbers import Reproduced
 from ratecheck.papers.reproduction.page import tables
-from ratecheck.papers.seeds import Verified, grouped
+from ratecheck.papers.seeds import Verified
+from ratecheck.core.groups import grouped
 from ratecheck.report.figures import encoded, rate_figure
 from ratecheck.report.files import MOST_DRAWN, overviews
 from ratecheck.report.page import render
@@ -34,7 +35,8 @@ def combine(folders: Sequence[Path], out: Path) -> tuple[Path, int]:
     reproductions = [
         Reproduced.model_validate_json((each / SUMMARY).read_bytes()) for each in reproduced
     ]
-    studies = list(map(Verified, grouped(runs, lambda run: (run.name, run.title, run.source))))
+    studies = list(map(Verified
+from ratecheck.core.groups import grouped(runs, lambda run: (run.name, run.title, run.source))))
     order = [study_of(claim.id) for claim in CLAIMS]
     studies.sort(key=lambda study: [*order, study.name].index(study.name))
     values = {

@@ -14,9 +14,12 @@ from numpy.typing import ArrayLike
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
 from ratecheck.core.text import size_text
-from ratecheck.rates.formula import Formula, parse_formula
+from ratecheck.rates.formula import Formula, names_in, parse_formula
+from ratecheck.rates.terms import exponents_with, log_value, scaling_names, terms
 
 Exponents = tuple[float, float] | tuple[None, None]
+FREE = "c"  # the unknown constant of an exponential rate
+FAR = 1e40  # a size at which the slowest term rules, whatever the constants
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Rate:
     to_zero: bool = False  # the limit is that of the variable tending to 0
     parameters: tuple[tuple[str, float], ...] = ()
     table: tuple[tuple[float, float], ...] = ()  # (size, value), for a rate given as a function
+    vanishing: bool = False  # it is o(1): the distance tends to 0, at any speed
+    decay: "Rate | None" = None  # for exp(-c g(n)) with c unknown, the rate 1 / g(n)
 
     @classmethod
     def parse(cls, text: str, variable: str = "n", **parameters: float) -> "Rate":
@@ -73,24 +78,43 @@ class Rate:
         """Whether the rate is a power of log n alone, and so is judged against log log n."""
         return self.power == 0 and self.log_power != 0
 
-    def __call__(self, n: ArrayLike) -> Floats:
-        sizes = np.asarray(n, dtype=float)
-        values = self._values(sizes)
-        bad = ~(np.isfinite(values) & (values > 0))
-        if bad.any():
-            raise InputError(
-                f"the rate {self.text} is {values[bad][0]:g} at {self.variable} = "
-                f"{size_text(sizes[bad][0])}; it must be positive and finite at every size"
-            )
-        return values
-
-    def _values(self, sizes: Floats) -> Floats:
+    @property
+    def terms(self) -> list["Rate"]:
+        """Those of a sum or a maximum, the slowest first. Each has a constant of its own."""
+        if not self.formula or self.table:
+            return [self]
+        far = np.float64(1 / FAR if self.to_zero else FAR)
         with np.errstate(all="ignore"):
-            if self.formula and not self.table:
-                values = self.formula.evaluate({**dict(self.parameters), self.variable: sizes})
-                return np.broadcast_to(values, sizes.shape).astype(float)
-            x, y = np.log(self.table).T
-            return np.exp(np.interp(np.log(sizes), x, y, left=np.nan, right=np.nan))
+            found = [replace(self, formula=each) for each in terms(self.formula, self._names(far))]
+        return sorted(map(_with_exponents, found), key=lambda term: -term._logs(far))
+
+    @property
+    def scales_with(self) -> set[str]:
+        """Its parameters that stand outside the exponents."""
+        return scaling_names(self.formula) & dict(self.parameters).keys() if self.formula else set()
+
+    def __call__(self, n: ArrayLike) -> Floats:
+        return np.exp(self.log(n))
+
+    def log(self, n: ArrayLike) -> Floats:
+        sizes = np.asarray(n, dtype=float)
+        logs = self._logs(sizes)
+        if (bad := ~np.isfinite(logs)).any():
+            raise InputError(
+                f"the rate {self.text} is not positive and finite at {self.variable} = "
+                f"{size_text(sizes[bad][0])}; it must be so at every size"
+            )
+        return logs
+
+    def _names(self, sizes: ArrayLike) -> dict[str, ArrayLike]:
+        return {FREE: 1.0, **dict(self.parameters), self.variable: sizes}
+
+    def _logs(self, sizes: Floats | np.float64) -> Floats:
+        with np.errstate(all="ignore"):
+            if self.table:
+                return np.interp(np.log(sizes), *np.log(self.table).T, left=np.nan, right=np.nan)
+            logs = log_value(self.formula, self._names(sizes)) if self.formula else 0
+            return np.broadcast_to(logs, sizes.shape).astype(float)
 
     def __str__(self) -> str:
         return self.text
@@ -108,7 +132,7 @@ def as_rate(
     parameters: Mapping[str, Any] | None = None,
 ) -> Rate:
     """The rate that a user means, checked at the sizes where it will be used."""
-    sizes, named = np.unique(np.asarray(sizes, dtype=float)), _by_last_part(parameters or {})
+    sizes, named = np.unique(np.asarray(sizes, dtype=float)), by_last_part(parameters or {})
     if isinstance(rate, str):
         numbers = {key: float(value) for key, value in named.items() if isinstance(value, Real)}
         rate = _parsed(rate, variable, numbers)
@@ -121,7 +145,7 @@ def as_rate(
     elif rate.variable != variable:
         raise InputError(f"the rate {rate} is in {rate.variable}, and the variable is {variable}")
 
-    smallest, largest = rate(sizes)[[0, -1]]
+    smallest, largest = (rate.decay or rate).log(sizes)[[0, -1]]
     if variable != "n":  # the limit lies where the bound is smallest, or largest if it grows
         by_sizes = smallest == largest or (grows and sizes[-1] <= 1)
         to_zero = sizes[-1] <= 1 if by_sizes else (largest > smallest) != grows
@@ -134,7 +158,7 @@ def as_rate(
     return rate
 
 
-def _by_last_part(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def by_last_part(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """A formula calls truth.beta `beta`, unless another name ends in the same way."""
     ends = [name.rpartition(".")[2] for name in parameters]
     return {
@@ -144,11 +168,22 @@ def _by_last_part(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _parsed(text: str, variable: str, parameters: Mapping[str, float]) -> Rate:
-    formula = parse_formula(text, [variable, *parameters])
+    if re.fullmatch(r"o(_[pP])?\(1\)", "".join(text.split())):
+        return Rate("o(1)", None, 0.0, 0.0, variable=variable, vanishing=True)
+    names = [variable, *parameters]
+    free = FREE not in names and names_in(text, [*names, FREE]) - set(names)
+    formula = parse_formula(text, [*names, *(free or ())])
     numbers = tuple((name, float(value)) for name, value in parameters.items())
-    return _with_exponents(
-        Rate(text.strip(), formula, None, None, variable=variable, parameters=numbers)
-    )
+    rate = Rate(text.strip(), formula, None, None, variable=variable, parameters=numbers)
+    if not free:
+        return _with_exponents(rate)
+    if len(exponents := exponents_with(FREE, formula)) != 1:
+        raise InputError(
+            f"cannot read the rate {text!r}: an unknown c belongs in an exponential, as in exp(-c*n). "
+            "A constant factor is always free, and needs no name"
+        )
+    inverse = Formula("/", (Formula("-1"), *exponents))
+    return replace(rate, decay=_with_exponents(replace(rate, formula=inverse)))
 
 
 def _tabulated(
@@ -177,15 +212,17 @@ def tabulated_rate(table: tuple[tuple[float, float], ...], variable: str) -> Rat
 
 
 def _with_exponents(rate: Rate) -> Rate:
+    if rate.decay:
+        return replace(rate, decay=_with_exponents(replace(rate.decay, to_zero=rate.to_zero)))
     if not rate.table:
-        for digits in (40, 8):  # a high order underflows at the first
+        for digits in (40, 8):  # a high order may underflow at the first
             far = 10 ** (np.linspace(digits, 2 * digits, 9) * (-1 if rate.to_zero else 1))
-            if (found := _exponents(far, rate._values(far)))[0] is not None:
+            if (found := _exponents(far, rate._logs(far)))[0] is not None:
                 break
         return replace(rate, power=found[0], log_power=found[1])
 
     sizes, values = np.array(rate.table).T
-    power, log_power = _exponents(sizes, values)
+    power, log_power = _exponents(sizes, rate._logs(sizes))
     if power is None or log_power is None:
         return rate
     inside = f"1/{rate.variable}" if rate.to_zero else rate.variable
@@ -199,10 +236,10 @@ def _with_exponents(rate: Rate) -> Rate:
     return replace(rate, power=0.0, log_power=log_power) if power == 0 else rate
 
 
-def _exponents(sizes: Floats, values: Floats) -> Exponents:
-    """The powers of n and of |log n| that give these values, if any do."""
+def _exponents(sizes: Floats, logs: Floats) -> Exponents:
+    """The powers of n and of |log n| that give these logs, if any do."""
     with np.errstate(all="ignore"):
-        x, logs = np.log(sizes), np.log(values)
+        x = np.log(sizes)
         design = np.column_stack([np.ones_like(sizes), x, np.log(np.abs(x))])
     if not (np.isfinite(logs).all() and np.isfinite(design).all()):
         return None, None

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ratecheck.core.text import value_text
+from ratecheck.report.notes import dependence_text, law_text
 from ratecheck.report.phrases import against
 from ratecheck.verdict.evidence import Evidence, Point, Status, by_point
+from ratecheck.verdict.laws import laws_of
 from ratecheck.verdict.summaries import summarise
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from ratecheck.results.results import Results
 
 CSV = ("check", "metric", "n", "replicate", "distance", "rhat", "ess", "status", "error", "mean")
+DEPENDENCE = ("parameter", "metric", "exponent", "low", "high", "claimed", "verdict", "check")
 _STATUSES = np.array(["ok", "unconverged", "failed", "failed"])  # by `Status`
 
 
@@ -38,7 +41,12 @@ def _numbers(check: "RateResult") -> dict[str, object]:
     """What the table and summary.json both have."""
     names = ("predicted", "verdict", "sharpness", "decided_by")
     rate = {"rate": check.rate and check.rate.text, "pure_power": check.rate and check.rate.power}
-    return {name: getattr(check, name) for name in names} | rate
+    final = {
+        "final_slope": check.final_slope,
+        "final_interval": check.final_interval,
+        "onset": check.onset,
+    }
+    return {name: getattr(check, name) for name in names} | rate | final
 
 
 def table(checks: Sequence["RateResult"]) -> "DataFrame":
@@ -50,9 +58,25 @@ def table(checks: Sequence["RateResult"]) -> "DataFrame":
             "low": low,
             "high": high,
             **_numbers(check),
+            "final_interval": [check.final_interval],
         }
 
     return _frame((check.point, row(check)) for check in checks)
+
+
+def laws(check: "RateResult") -> "DataFrame":
+    import pandas as pd
+
+    found = laws_of(check.plain_curve) if check.run else []
+    rows = [(law.name, law_text(law, check.axis), law.fits) for law in found]
+    return pd.DataFrame(rows, columns=["law", "formula", "fits"])
+
+
+def dependence_rows(results: "Results") -> list[dict[str, object]]:
+    return [
+        {name: getattr(each, name) for name in DEPENDENCE} | {"reason": dependence_text(each)}
+        for each in results.dependences
+    ]
 
 
 def replicates(evidence: Sequence[Evidence]) -> "DataFrame":
@@ -149,9 +173,19 @@ def _as_text(cell: object) -> object:
 
 
 def check_dict(check: "RateResult") -> dict[str, Any]:
-    implied, options = check.implied_log_power, check.claim.options
+    implied, options = check.implied_log_power if check.pure_power else None, check.claim.options
     own = ("name", "metric", "parameters", "sizes", "slope", "interval", "expect", "reason")
-    details = ("resolution", "constant", "level", "tolerance", "notes", "by_size")
+    details = (
+        "resolution",
+        "constant",
+        "level",
+        "tolerance",
+        "notes",
+        "by_size",
+        "c",
+        "c_interval",
+        "floor",
+    )
     return plain(
         {
             **{name: getattr(check, name) for name in own},
@@ -165,8 +199,8 @@ def check_dict(check: "RateResult") -> dict[str, Any]:
             "implied_log_power_interval": implied and implied.interval(check.level),
             "against": against(check.axis),
             "centre": check.evidence.summary,
-            "min_size": options["min_size"],
-            "max_size": options["max_size"],
+            **{name: options[name] for name in ("bound", "min_size", "max_size")},
+            "worst": [{"n": n, "values": values} for n, values in check.worst.items()],
             "lack_of_fit_p": check.curve.lack_of_fit(),
             "tail_mass": check.tails and vars(check.tails),
         }
@@ -189,7 +223,9 @@ def results_dict(results: "Results") -> dict[str, Any]:
         {
             "title": results.title,
             "seed": results.seed,
+            "verdict": results.verdict,
             "checks": checks,
+            "dependence": dependence_rows(results),
             "comparisons": [pair.to_dict() for pair in results.comparisons],
             "summaries": outcomes,
             **({"conditions": conditions} if conditions else {}),

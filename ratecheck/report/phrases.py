@@ -13,6 +13,12 @@ def against(axis: Axis) -> str:
     return f"log {axis.name}"
 
 
+def scale(axis: Axis) -> str:
+    """The words that follow "slope", unless it is the usual one."""
+    of = " of log(-log distance)" if axis.decay else ""
+    return "" if axis == Axis() else f"{of} against {against(axis)}"
+
+
 class Phrases(Formatter):
     """Fills a sentence, in which `{size:at}` becomes "n = 1,000" and `{further}` "larger sizes"."""
 
@@ -38,6 +44,8 @@ class Phrases(Formatter):
                 return f"{axis.name} = {size_text(value)} {'down' if axis.to_zero else 'on'}"
             case "power":  # the sequence that has this slope
                 logged = f"log(1/{axis.name})" if axis.to_zero else f"log({axis.name})"
+                if axis.decay:
+                    return f"exp(-c*{logged if axis.log_log else axis.name}^{value:.3f})"
                 return f"{logged if axis.log_log else axis.name}^({value:.3f})"
             case "p":
                 return "p < 0.0001" if value < 1e-4 else f"p = {value:.2g}"

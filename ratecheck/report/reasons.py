@@ -1,52 +1,65 @@
 """A finding in words: why the verdict is what it is, and what would settle it."""
 
+import math
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from ratecheck.core.text import estimate_text, number
 from ratecheck.report.phrases import Phrases
 from ratecheck.verdict.evidence import Status
 
 if TYPE_CHECKING:
     from ratecheck.results.result import RateResult
 
-_RUN = (
-    "from {start:onward} the slope is {slope:slope} [{low:slope}, {high:slope}], "
-    "and the slowest that passes is {slowest:slope}."
-)
-_TAIL = "The farthest {share:share} of the {what}"
-_STRAYS = "From {start:onward}, {share:share} of the {strays} far beyond the rest, and that share"
+FURTHER = 16  # times the last size: the one to try next
+
+_RUN = "from {start:onward} its slope is {measured}, and the {limit} that passes is {passing}."
+_TAIL = "The {farthest} {share:share} of the {what}"
+_STRAYS = "From {start:onward}, {share:share} of the {strays} far {beyond} the rest"
+_GO_ON = "The sizes do not go far enough to decide: try {next:at}."
 
 # By a finding's code: the reason, and the remedy if it is inconclusive.
 SENTENCES = {
     "no claim": ("No rate was claimed, so the slope is only estimated.", ""),
-    "keeps up": ("The centre of the distance keeps up with the claimed rate.", ""),
-    "behind": (f"The centre of the distance falls behind the claimed rate: {_RUN}", ""),
-    "slow start": (
-        f"Over all sizes the distance falls behind the claimed rate, but {_RUN}",
-        "Add {further}. For a claim about those only, state `min_size` in advance.",
+    "keeps up": (f"The distance {{keeps_up}}: {_RUN}", ""),
+    "behind": (f"The distance {{behind}}: {_RUN}", ""),
+    "stays": ("The distance does not tend to 0: from {start:onward} its slope is {measured}.", ""),
+    "wide": (f"The interval is too wide to decide: {_RUN}", "{sharpen}"),
+    "steepens": (f"The slope is still on its way, towards the claim: {_RUN}", _GO_ON),
+    "flattens": (f"The slope is still on its way, against the claim: {_RUN}", _GO_ON),
+    "spurts": (f"The curve may still bend enough to change the verdict: {_RUN}", _GO_ON),
+    "stepped": (f"The curve moves in steps, and may be between two: {_RUN}", _GO_ON),
+    "drifts": (
+        "The distance may not level off: from {start:onward} its slope is {measured}.",
+        _GO_ON,
     ),
-    "wide": (f"The interval for the centre's slope is too wide to decide: {_RUN}", "{sharpen}"),
-    "flattens": (f"The centre seems to flatten: {_RUN}", "{sharpen}"),
-    "tail behind": (f"{_TAIL} falls behind the claimed rate ({{p:p}}).", ""),
-    "tail in doubt": (f"{_TAIL} may fall behind the claimed rate ({{p:p}}).", "{replicates}."),
+    "not seen to fall": (
+        f"The rate tends to 0, but the distance is not yet seen to: {_RUN}",
+        _GO_ON,
+    ),
+    "bound steepens": (
+        f"The distance keeps up only while the rate's log factor lasts: {_RUN}",
+        _GO_ON,
+    ),
+    "tail behind": (f"{_TAIL} {{behind}} ({{p:p}}).", ""),
+    "tail in doubt": (f"{_TAIL} may not meet the claim ({{p:p}}).", "{replicates}."),
     "tail behind but thinning": (
-        f"{_TAIL} may fall behind the claimed rate ({{p:p}}), though the share that lies far out "
-        "is falling.",
-        "Add {further}.",
+        f"{_TAIL} may not meet the claim ({{p:p}}), though the share of strays is falling.",
+        _GO_ON,
     ),
+    "strays behind": (f"{_STRAYS}. That part {{behind}}, and its share does not fall.", ""),
     "strays last": (
-        f"{_STRAYS} falls too slowly, if at all, to say that it vanishes.",
-        "Add {further}.",
+        f"{_STRAYS}, and that share falls too slowly, if at all, to say that it vanishes.",
+        _GO_ON,
     ),
     "strays may last": (
-        f"{_STRAYS} is not seen to vanish.",
+        f"{_STRAYS}, and that share is not seen to vanish.",
         "{replicates}, to see whether it does.",
     ),
     "constant": (
-        "At {size:at}, the share of the {what} outside {J:g} times the rate is {mass:share} "
+        "At {size:at}, the share of the {what} {outside} is {mass:share} "
         "[{low:share}, {high:share}], and the claim allows {max_mass:share}.",
-        "{replicates}, since a rare data set may lie wholly outside.",
+        "{replicates}, since a rare data set may lie wholly there.",
     ),
     "too much trouble": ("At {size:at}, {troubles}, so that size cannot be judged.", "{mend}"),
     "could change": (
@@ -58,47 +71,99 @@ SENTENCES = {
         "{vary}",
     ),
 }
+# By a finding's side: an upper bound, and a lower one.
+WORDS = {
+    1: {
+        "keeps_up": "keeps up with the claimed rate",
+        "behind": "falls behind the claimed rate",
+        "limit": "slowest",
+        "farthest": "farthest",
+        "beyond": "beyond",
+        "outside": "outside J times the rate",
+    },
+    -1: {
+        "keeps_up": "stays above the claimed lower bound",
+        "behind": "falls faster than the lower bound allows",
+        "limit": "fastest",
+        "farthest": "nearest",
+        "beyond": "below",
+        "outside": "inside the rate over J",
+    },
+}
+# By the code of a run's stop.
+STOPS = {
+    "budget": "The budget is spent. {would} would take about {time}; give a larger `budget`.",
+    "memory": "A fit at {size:at} would not fit in memory, so the run went no further.",
+    "fails": "Too many fits fail, do not converge or give zero at {size:at}, so that size is left out.",
+    "max_size": "The run may not go beyond {size:at}; see `max_size`.",
+    "replicates": "The run stopped at {replicates:,} replicates; see `max_replicates`.",
+}
 
 
 def reason(result: "RateResult", *, remedy: bool = True) -> str:
-    finding, evidence = result.findings[0], result.evidence
+    finding, evidence, axis = result.findings[0], result.evidence, result.axis
+    numbers, sign = finding.numbers, axis.sign * finding.side
     sentences = SENTENCES[finding.code][: 1 + (remedy and finding.verdict == "inconclusive")]
+    slope, low, high, slowest = (
+        sign * numbers.get(key, 0) for key in ("slope", "low", "high", "slowest")
+    )
     kinds = {"failed": evidence.failed, "unconverged": evidence.unconverged, "zero": evidence.zero}
     replicates = f"Run about {finding.replicates:,} replicates at each size"
-    return Phrases(result.axis)(
-        " ".join(sentences).replace(
-            "[{low:slope}, {high:slope}]", _interval(finding.numbers.get("low"))
-        ),
-        **finding.numbers,
+    last = result.curve.sizes[-1] if len(result.curve) else math.nan
+    vanishing = {"keeps_up": "keeps falling"} if result.rate and result.rate.vanishing else {}
+    return Phrases(axis)(
+        " ".join(sentences),
+        **numbers,
+        **WORDS[finding.side] | vanishing,
+        measured=estimate_text(slope, (min(low, high), max(low, high)))
+        if math.isfinite(low)
+        else number(slope),
+        passing=number(slowest),
+        next=last / FURTHER if axis.to_zero else last * FURTHER,
         what="posterior mass" if evidence.draws.several else "data sets",
-        strays="data sets lie" if finding.numbers.get("data_sets") else "posterior mass lies",
+        strays="data sets lie" if numbers.get("data_sets") else "posterior mass lies",
         replicates=replicates,
         sharpen=_sharpen(result, replicates),
         troubles=_troubles(result),
-        others="holds" if finding.numbers.get("holds") else "violated",
+        others="holds" if numbers.get("holds") else "violated",
         kinds=" or ".join(kind for kind, rows in kinds.items() if rows.any()),
         mend=_mend(result),
         vary="Draw everything random from `rng`. If nothing is random, use one replicate."
         if result.origin
         else "Give each result once, with all its digits.",
-    ).replace(" ,", ",")
+    )
 
 
-def _interval(low: float | None) -> str:
-    return "[{low:slope}, {high:slope}]" if np.isfinite(low or 0) else ""
+def stop_text(result: "RateResult") -> str:
+    """Why a run that chose its own design went no further, if that matters."""
+    if not (result.origin and (stop := result.origin.stop)):
+        return ""
+    would = "Deciding" if result.verdict == "inconclusive" else "Confirming this"
+    would += ", with {replicates:,} replicates as far as {size:at},"
+    time = (
+        f"{stop.seconds:.2g} s"
+        if stop.seconds < 99
+        else timedelta(seconds=round(min(stop.seconds, 1e12)))
+    )
+    return Phrases(result.axis)(
+        STOPS[stop.code].replace("{would}", would), **stop._asdict(), time=str(time)
+    )
 
 
 def _sharpen(result: "RateResult", replicates: str) -> str:
     """How to narrow the interval for a slope."""
     curve, axis = result.curve, result.axis
+    if result.run and result.run.curve.rough:
+        return Phrases(axis)("The curve is saw-toothed, so only {further} will help.")
     if not result.findings[0].replicates:
-        given = curve.replicated
         replicates = (
-            "Make the standard errors smaller" if given else "Give several replicates at each size"
+            "Make the standard errors smaller"
+            if curve.replicated
+            else "Give several replicates at each size"
         )
     if not (axis.log_log and len(curve)):
         return Phrases(axis)(replicates + ", or add {further}, which help more.")
-    digits = np.exp(2 * curve.x[-1] - curve.x[0]) / np.log(10) * (-1 if axis.to_zero else 1)
+    digits = math.exp(2 * curve.x[-1] - curve.x[0]) / math.log(10) * (-1 if axis.to_zero else 1)
     doubling = ". Doubling the range of {against} would take {variable} = 10^{digits:.0f}."
     return Phrases(axis)(replicates + doubling, digits=digits)
 

@@ -9,7 +9,8 @@ from ratecheck.core.text import estimate_text, interval_text, number, size_text,
 from ratecheck.metrics import metric_label
 from ratecheck.rates.formula import Formula
 from ratecheck.report import wording
-from ratecheck.report.phrases import against
+from ratecheck.report.phrases import scale
+from ratecheck.verdict.dependence import Dependence
 from ratecheck.verdict.evidence import Point
 
 if TYPE_CHECKING:
@@ -72,13 +73,20 @@ def verdict_columns(checks: Sequence["RateResult"]) -> Columns:
         columns["metric"] = [metric_label(check.metric) for check in checks]
     if any(rates := [check.rate for check in checks]):
         columns["claimed rate"] = [Cell(r.text, formula=r.formula) if r else "none" for r in rates]
+        if any(check.claim.options["bound"] != "upper" for check in checks):
+            columns["bound"] = [check.claim.options["bound"] for check in checks]
         powers = any(check.pure_power is not None for check in checks)
         columns["predicted" + " (pure power)" * powers] = figures(
             map(wording.predicted_text, checks)
         )
-    columns["slope"] = figures(number(check.slope) for check in checks)
+    if not all(check.run and check.run.whole for check in checks):
+        columns["overall slope"] = figures(number(check.slope) for check in checks)
+        columns[f"final run from {checks[0].axis.name}"] = figures(
+            size_text(check.run.curve.sizes[0]) if check.run else "" for check in checks
+        )
+    columns["slope"] = figures(number(check.final_slope) for check in checks)
     level = f"{100 * checks[0].level:.3g}% interval"
-    return columns | {level: figures(interval_text(check.interval) for check in checks)}
+    return columns | {level: figures(interval_text(check.final_interval) for check in checks)}
 
 
 def verdict_sheet(checks: Sequence["RateResult"], *, tails: bool = True) -> Sheet:
@@ -91,8 +99,26 @@ def verdict_sheet(checks: Sequence["RateResult"], *, tails: bool = True) -> Shee
 
 
 def scale_caption(checks: Sequence["RateResult"]) -> str:
-    scales = {against(check.axis) for check in checks}
-    return "" if scales == {"log n"} else f"Slopes are against {' or '.join(sorted(scales))}."
+    scales = {scale(check.axis) or " against log n" for check in checks}
+    return "" if scales == {" against log n"} else f"Slopes are{' or'.join(sorted(scales))}."
+
+
+def dependence_sheet(found: Sequence[Dependence]) -> Sheet:
+    columns: Columns = {
+        "check": [each.check for each in found],
+        "metric": [metric_label(each.metric) for each in found],
+        "parameter": [_parameter(each.parameter) for each in found],
+        "claimed exponent": figures(number(each.claimed) for each in found),
+        "measured": figures(
+            estimate_text(d.exponent, (d.low, d.high)) if d.tested else "" for d in found
+        ),
+        "verdict": [
+            Cell(d.verdict if d.tested else "too few values", tone=d.verdict) for d in found
+        ],
+    }
+    return Sheet.of(
+        columns, "The dependence on what the rate scales with, under one constant for the grid."
+    )
 
 
 def two_way_sheets(results: "Results") -> Iterator[Sheet]:
@@ -110,7 +136,7 @@ def two_way_sheets(results: "Results") -> Iterator[Sheet]:
             label = ", ".join([check.point.group, *metric, *map(" = ".join, rest.items())])
             claim = f" ({number(check.predicted)}) {check.verdict}" if check.rate else ""
             tables[label][place] = Cell(
-                number(check.slope) + claim, "number", None, check.verdict, k
+                number(check.final_slope) + claim, "number", None, check.verdict, k
             )
     for label, cells in tables.items():
         rows, values = (list(dict.fromkeys(place[k] for place in cells)) for k in (0, 1))
@@ -154,6 +180,7 @@ def outcome_sheets(results: "Results", most_sizes: int) -> Iterator[Sheet]:
 def all_sheets(results: "Results", *, tails: bool, most_sizes: int) -> list[Sheet]:
     return [
         *([verdict_sheet(results.checks, tails=tails)] if results.checks else []),
+        *([dependence_sheet(results.dependences)] if results.dependences else []),
         *two_way_sheets(results),
         *([comparison_sheet(results.comparisons)] if results.comparisons else []),
         *outcome_sheets(results, most_sizes),

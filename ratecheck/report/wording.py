@@ -10,11 +10,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ratecheck.core.records import UNNAMED
-from ratecheck.core.text import estimate_text, interval_text, number, percent, size_text, value_text
+from ratecheck.core.text import (
+    estimate_text,
+    exp_text,
+    interval_text,
+    number,
+    percent,
+    size_text,
+    value_text,
+)
 from ratecheck.metrics import metric_label
-from ratecheck.report.notes import remarks
-from ratecheck.report.phrases import against
-from ratecheck.verdict.axis import Axis
+from ratecheck.report.notes import dependence_text, remarks
+from ratecheck.report.phrases import scale
 from ratecheck.verdict.masses import Tails
 from ratecheck.verdict.summaries import Summary
 
@@ -29,6 +36,7 @@ SHARPNESS = {
     "sharp": "The rate is attained.",
     "up to logs": "The rate is attained up to its log factor, which leaves much room at these sizes.",
     "faster": "In fact it does better: the bound is not attained.",
+    "slower": "In fact it is slower still: the bound is not attained.",
     "unknown": "",
 }
 
@@ -36,6 +44,11 @@ SHARPNESS = {
 def check_name(result: RateResult) -> str:
     plain = result.metric in (UNNAMED, result.name)
     return result.name if plain else f"{result.name}, {metric_label(result.metric)}"
+
+
+def claim_text(result: RateResult) -> str:
+    kinds = {"upper": "", "lower": "the lower bound ", "exact": "exactly "}
+    return f"{kinds[result.claim.options['bound']]}{result.rate}"
 
 
 def predicted_text(result: RateResult) -> str:
@@ -110,14 +123,15 @@ def headline(result: RateResult) -> str:
     if math.isnan(result.slope):
         return f"{result.verdict}: too few sizes have a usable fit to give a slope"
     sharp = "" if result.sharpness == "unknown" else f" ({result.sharpness})"
-    scale = "" if result.axis == Axis() else f" against {against(result.axis)}"
-    claimed = f", predicted {number(result.predicted)} for {result.rate}" if result.rate else ""
+    claimed = (
+        f", predicted {number(result.predicted)} for {claim_text(result)}" if result.rate else ""
+    )
     if result.pure_power is not None:
         claimed += f" (pure power {number(result.pure_power)})"
     if result.axis.to_zero:
         claimed += f", as {result.axis.name} tends to 0"
     return (
-        f"{result.verdict}{sharp}: slope {number(result.slope)}{scale}, "
+        f"{result.verdict}{sharp}: slope {number(result.slope)}{scale(result.axis)}, "
         f"{100 * result.level:.3g}% interval {interval_text(result.interval)}{claimed}"
     )
 
@@ -127,7 +141,7 @@ def result_text(result: RateResult) -> str:
     heading = f"{result.axis.name:>14} replicates failed unconverged   distance  local slope"
     outside = {}
     if tails and result.has_tail:
-        heading += f"  {tails.of} outside J = {tails.headline:g}"
+        heading += f"  {tails.of} {tails.where} J = {tails.headline:g}"
         masses = tails.mass[tails.multipliers == tails.headline][0]
         outside = dict(zip(tails.sizes.tolist(), map(percent, masses), strict=True))
     lines.append(heading)
@@ -135,7 +149,7 @@ def result_text(result: RateResult) -> str:
         slope = "" if math.isnan(row.local_slope) else number(row.local_slope)
         lines.append(
             f"{size_text(row.n):>14} {row.replicates:>10} {row.failed:>6} {row.unconverged:>11} "
-            f"{row.distance:>10.4g} {slope:>12}  {outside.get(row.n, '')}".rstrip()
+            f"{exp_text(row.log_distance):>10} {slope:>12}  {outside.get(row.n, '')}".rstrip()
         )
     return "\n".join(lines)
 
@@ -177,7 +191,16 @@ def overall(results: Results) -> str:
         if against
         else ""
     )
-    return _overall_claims(results.checks) + compared + conditions
+    claims = _overall_claims(results.checks)
+    if not (found := results.dependences):
+        return claims + compared + conditions
+    worst = min(found, key=lambda each: ("violated", "inconclusive", "holds").index(each.verdict))
+    alone = f"At each point of the grid alone, {claims[0].lower()}{claims[1:]}"
+    lead = "The claim is violated. " if worst.verdict == "violated" else ""
+    text = (
+        f"{lead}{dependence_text(worst)} {alone}" if lead else f"{alone} {dependence_text(worst)}"
+    )
+    return text + compared + conditions
 
 
 def _overall_claims(checks: Sequence[RateResult]) -> str:

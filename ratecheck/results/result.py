@@ -1,7 +1,8 @@
 """The result of one check. It holds numbers, and asks `report` for words and figures."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,15 +10,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ratecheck.core.errors import InputError
+from ratecheck.core.records import Stop
 from ratecheck.rates import Rate
 from ratecheck.report import exports, notes, reasons, wording
 from ratecheck.results.results import Results
 from ratecheck.verdict.axis import Axis
-from ratecheck.verdict.centre import Sharpness, sharpness
+from ratecheck.verdict.centre import Run, Sharpness, sharpness
 from ratecheck.verdict.claim import Claim
+from ratecheck.verdict.dependence import Dependence
 from ratecheck.verdict.evidence import Evidence, Point
-from ratecheck.verdict.finding import Finding, Part, Verdict
-from ratecheck.verdict.judge import judge, tolerance_of
+from ratecheck.verdict.finding import Finding, Part, Verdict, gravest_first
+from ratecheck.verdict.judge import judge
+from ratecheck.verdict.laws import Floor, floor_of
 from ratecheck.verdict.levels import FEWEST_SIZES
 from ratecheck.verdict.masses import Tails, tail_masses
 from ratecheck.verdict.regression import Curve, Estimate
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_STRAYS = 20
+UNKNOWN = Estimate(math.nan, math.nan, 1)
 
 
 class Stray(NamedTuple):
@@ -70,6 +75,7 @@ class SizeSummary(NamedTuple):
     local_slope: float  # from the size before
     local_error: float
     local_predicted: float
+    log_distance: float  # which exists where the distance underflows
 
 
 class Origin(NamedTuple):
@@ -79,6 +85,7 @@ class Origin(NamedTuple):
     identity: tuple[str, ...]  # of the study's trials, to tell one job's report from another's
     repeats: bool = True  # the trial gives the same numbers under the same seed
     id: str = ""  # the case's, by which a paper's claim finds it
+    stop: Stop | None = None  # why a run that chose its own design went no further
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -92,15 +99,28 @@ class RateResult:
     reason : str
         Why, with the numbers, and what would settle an inconclusive verdict.
     decided_by : str
-        The part of the rule that gave it: "centre", "tail", "strays", "constant" or "fits".
+        The part of the rule that gave it: "centre", "tail", "strays", "constant" or "fits". It is
+        "range" if the sizes are too small to decide, as the slope is still on its way.
     slope : float
-        That of log distance against log n.
+        That of log distance against log n, over all sizes that are judged.
     interval : tuple
-        Its 95% interval.
+        Its 95% interval, or its 99% one in a run that looks repeatedly.
+    onset : float
+        The size from which the curve is straight, or NaN if it still bends at the end.
+    final_slope : float
+        The slope from there on, or else over the last sizes. The verdict is about this one, and
+        `final_interval` is its interval.
     predicted : float
         The claimed rate's slope over the same sizes.
     sharpness : str
-        Whether a rate that holds is attained: "sharp", "up to logs", "faster" or "unknown".
+        Whether a rate that holds is attained: "sharp", "up to logs", "unknown", or else
+        "faster" for an upper bound and "slower" for a lower one.
+    c : float
+        For a rate such as exp(-c*n), the estimate of c, with `c_interval`.
+    floor
+        If the distance ends flat, its limit: `level` and `interval`. Otherwise None.
+    worst : dict
+        With `worst_over`, the worst values at each size. `cases` has a result for each value.
     resolution
         For `holds`, what could have passed unseen: `slowest_slope`, `data_sets` and `mass`.
     strays : tuple
@@ -129,14 +149,38 @@ class RateResult:
     recorded: tuple[Evidence, ...] = ()  # the trial's outcomes that are not judged
     origin: Origin | None = None  # None for the rows of a table
     remarks: tuple[str, ...] = ()  # on how a table was read
+    dependences: tuple[Dependence, ...] = ()  # of its grid, on what the rate scales with
+    cases: tuple["RateResult", ...] = ()  # those that it is the worst case of
+    worst_cases: Mapping[float, int] = field(default_factory=dict)  # the place among them, by size
+
+    @property
+    def risk(self) -> float:
+        return (1 - self.level) / 2
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return judge(self.evidence, self.claim, (1 - self.level) / 2)
+        """The worst centre may not have the worst tail, so no case may have a tail that escapes."""
+        found = judge(self.evidence, self.claim, self.risk)
+        for case in self.cases if found[0].verdict != "violated" else ():
+            own = judge(case.evidence, case.claim, self.risk / len(self.cases))[0]
+            found += [own] * (own.verdict == "violated" and own.part != "centre" and own.side > 0)
+        return gravest_first(*found)
 
     @cached_property
     def curve(self) -> Curve:
         return curve_of(self.evidence, self.claim, self.evidence.logs)
+
+    @cached_property
+    def run(self) -> Run | None:
+        """The final run, if there are sizes enough."""
+        enough = len(self.curve) >= FEWEST_SIZES
+        return Run.of(self.curve, self.claim.target(self.curve).unit) if enough else None
+
+    @cached_property
+    def plain_curve(self) -> Curve:
+        """Of log distance against log n, whatever is claimed."""
+        claim = Claim(None, self.claim.options, Axis(self.axis.name, self.axis.to_zero))
+        return curve_of(self.evidence, claim, self.evidence.logs)
 
     @property
     def point(self) -> Point:
@@ -164,7 +208,7 @@ class RateResult:
 
     @property
     def tolerance(self) -> float:
-        return tolerance_of(self.claim)
+        return self.claim.target(self.curve).tolerance if self.run else math.nan
 
     @property
     def sizes(self) -> list[float]:
@@ -173,6 +217,13 @@ class RateResult:
     @property
     def verdict(self) -> Verdict:
         return self.findings[0].verdict
+
+    @property
+    def whole_verdict(self) -> str:
+        """With the dependence on its grid's parameters."""
+        return gravest_first(self.findings[0], *(d.finding for d in self.dependences if d.tested))[
+            0
+        ].verdict
 
     @property
     def decided_by(self) -> Part:
@@ -196,49 +247,92 @@ class RateResult:
         return all(each.code != "too much trouble" for each in self.findings)
 
     @cached_property
-    def _slope(self) -> Estimate:
-        """Against the axis's x, over all sizes that are judged."""
-        if len(self.curve) < FEWEST_SIZES:
-            return Estimate(math.nan, math.nan, 1)
-        return replace(self.curve.slope(), value=self.curve.against(0).slope().value)
+    def _slopes(self) -> tuple[Estimate, Estimate]:
+        """Against the axis's x: over all sizes that are judged, and over the final run."""
+        return (
+            (self.curve.own_slope(), self.run.curve.own_slope()) if self.run else (UNKNOWN, UNKNOWN)
+        )
 
     @property
     def slope(self) -> float:
-        return self.axis.sign * self._slope.value
+        return self.axis.sign * self._slopes[0].value
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self.axis.shown(*self._slope.interval(self.level))
+        return self.axis.shown(*self._slopes[0].interval(self.level))
+
+    @property
+    def final_slope(self) -> float:
+        return self.axis.sign * self._slopes[1].value
+
+    @property
+    def final_interval(self) -> tuple[float, float]:
+        return self.axis.shown(*self._slopes[1].interval(self.level))
+
+    @property
+    def onset(self) -> float:
+        return self.run.onset if self.run else math.nan
 
     @property
     def predicted(self) -> float:
-        known = self.rate and len(self.curve) >= FEWEST_SIZES
-        return self.axis.sign * self.curve.predicted if known else math.nan
+        return self.axis.sign * self.curve.predicted if self.rate and self.run else math.nan
 
     @property
     def pure_power(self) -> float | None:
-        """The rate's slope without its log factor, where that is another number."""
-        power = self.rate.power if self.rate and not self.axis.log_log else None
-        return power if power is not None and abs(power - self.predicted) > 5e-4 else None
+        """The rate's slope without its log factor, if it has one."""
+        rate = self.claim.leading
+        return (
+            rate.power if rate and rate.power and rate.log_power and not self.axis.decay else None
+        )
 
     @property
     def sharpness(self) -> Sharpness:
-        if self.verdict != "holds":
+        if not (self.verdict == "holds" and self.run and self.rate) or self.rate.vanishing:
             return "unknown"
         power = None if self.pure_power is None else self.axis.sign * self.pure_power
-        interval = self._slope.interval(self.level)
-        return sharpness(interval, self.curve.predicted, power, self.tolerance)
+        interval = self._slopes[1].interval(self.level)
+        found = sharpness(interval, self.run.curve.predicted, power, self.tolerance)
+        attained = all(each.attained for each in self.dependences)
+        return found if attained or found in ("faster", "slower") else "unknown"
 
     @cached_property
     def implied_log_power(self) -> Estimate | None:
-        """For a rate with a log factor, the log power that the data show beside its pure power."""
-        rate, curve = self.rate, self.curve
-        if not (
-            rate and rate.power and rate.log_power and self.predicted < np.inf and curve.x[0] > 0
-        ):
+        """The power of log n that the data show beside the rate's power of n, over these sizes."""
+        rate, curve = self.claim.leading, self.curve
+        if not (rate and rate.power and self.run and curve.x[0] > 0) or self.axis.decay:
             return None
         beyond = curve.means - rate.power * np.log(curve.sizes)
         return replace(curve.against(0), means=beyond, x=np.log(curve.x)).slope()
+
+    @cached_property
+    def _c(self) -> Estimate:
+        if not (self.run and self.rate and self.rate.decay):
+            return UNKNOWN
+        curve = self.plain_curve[-len(self.run.curve) :].times(-1)
+        growth = 1 / self.rate.decay(curve.sizes)
+        found = replace(curve, x=growth / growth[-1]).slope()
+        return replace(found, value=found.value / growth[-1], error=found.error / growth[-1])
+
+    @property
+    def c(self) -> float:
+        return self._c.value
+
+    @property
+    def c_interval(self) -> tuple[float, float]:
+        return self._c.interval(self.level)
+
+    @cached_property
+    def floor(self) -> Floor | None:
+        expected = self.curve.predicted if self.rate and self.run and not self.axis.log_log else 0
+        return floor_of(self.plain_curve, expected) if self.run else None
+
+    @property
+    def worst(self) -> dict[float, dict[str, Any]]:
+        cases = {n: self.cases[k].parameters.items() for n, k in self.worst_cases.items()}
+        return {
+            n: {key: v for key, v in each if key not in self.parameters}
+            for n, each in cases.items()
+        }
 
     @property
     def constant(self) -> Constant | None:
@@ -255,71 +349,90 @@ class RateResult:
     @cached_property
     def tails(self) -> Tails | None:
         some = (~self.evidence.failed & self.claim.judges(self.evidence.n)).any()
-        return tail_masses(self.evidence, self.claim) if self.rate and some else None
+        known = self.rate and not (self.rate.decay or self.rate.vanishing)
+        return tail_masses(self.evidence, self.claim.sides[0]) if known and some else None
 
-    @cached_property
-    def _far_data_sets(self) -> Strays:
-        return Strays.of(Sample.of(self.evidence, self.claim, self.evidence.usable).as_data_sets())
+    def _far(self, *, data_sets: bool) -> Strays:
+        claim = self.claim.sides[0]
+        sample, unit = (
+            Sample.of(self.evidence, claim, self.evidence.usable),
+            claim.target(self.curve).unit,
+        )
+        return Strays.of(sample.as_data_sets() if data_sets else sample, unit)
 
     @cached_property
     def strays(self) -> tuple[Stray, ...]:
-        if not (self.rate and self.trustworthy):
+        if not (self.rate and self.trustworthy) or self.claim.sides[0].side < 0:
             return ()
-        far, evidence = self._far_data_sets, self.evidence
+        far, evidence = self._far(data_sets=True), self.evidence
         found = np.flatnonzero(far.counts)
         worst = found[np.argsort((far.sample.bound - far.logs)[found], kind="stable")][:MOST_STRAYS]
         with np.errstate(over="ignore"):
             factors = np.exp(far.logs[worst] - far.quartile[worst])
         rows = far.sample.row[worst]
-        columns = (
-            evidence.n[rows],
-            evidence.rows["replicate"][rows],
-            evidence.centre[rows],
-            factors,
-        )
+        columns = evidence.n[rows], evidence.rows["replicate"][rows], evidence.centre[rows], factors
         return tuple(map(Stray, *(column.tolist() for column in columns)))
 
     @cached_property
     def resolution(self) -> Resolution | None:
         if self.verdict != "holds":
             return None
-        far, evidence, mass = self._far_data_sets, self.evidence, None
+        far, evidence, mass = self._far(data_sets=True), self.evidence, None
         late = far.sample.late
         failed = np.sum(evidence.failed & np.isin(evidence.n, far.sample.n[late]))  # may be far out
         data_sets = binomial_limits(far.counts[late].sum() + failed, late.sum() + failed, 0.9)[1]
         if evidence.draws.several:
-            whole = Strays.of(Sample.of(evidence, self.claim, evidence.usable))
-            mass = whole.mass_limit(late & (far.counts == 0))
-        return Resolution(self.predicted + self.axis.sign * self.tolerance, float(data_sets), mass)
+            mass = self._far(data_sets=False).mass_limit(late & (far.counts == 0))
+        centre = next(each for each in self.findings if each.part == "centre")
+        return Resolution(
+            self.axis.sign * centre.side * centre.numbers["slowest"], float(data_sets), mass
+        )
 
     @cached_property
     def by_size(self) -> list[SizeSummary]:
-        rows = self.evidence
-        curve = Curve.of(rows.n[rows.usable], rows.logs[rows.usable])
-        bound = np.full(len(curve), np.nan)
-        if self.rate:
-            judged = self.claim.judges(curve.sizes)
-            bound[judged] = np.log(self.rate(curve.sizes[judged]))
+        rows, claim = self.evidence, self.claim
+        options = claim.options | {"min_size": None, "max_size": None}
+        plain, curve = (
+            curve_of(rows, Claim(None, options, Axis(decay=d)), rows.logs)
+            for d in (False, self.axis.decay)
+        )
+        bound, judged = np.full(len(curve), np.nan), claim.judges(curve.sizes) & bool(self.rate)
+        bound[judged] = claim.log_bound(curve.sizes[judged])
         with np.errstate(all="ignore"):  # log log n need not exist at sizes that are not judged
             steps = np.diff(self.axis.sign * self.axis.x(curve.sizes), prepend=np.nan)
-        measured = np.full((4, len(rows.sizes)), np.nan)
-        measured[:, np.searchsorted(rows.sizes, curve.sizes)] = (
-            np.exp(curve.means),
-            np.diff(curve.means, prepend=np.nan) / steps,
-            np.sqrt(curve.variances + np.roll(curve.variances, 1)) / abs(steps),
-            np.diff(bound, prepend=np.nan) / steps,
-        )
+            measured = np.full((5, len(rows.sizes)), np.nan)
+            measured[:, np.searchsorted(rows.sizes, curve.sizes)] = (
+                np.exp(plain.means),
+                np.diff(curve.means, prepend=np.nan) / steps,
+                np.sqrt(curve.variances + np.roll(curve.variances, 1)) / abs(steps),
+                np.diff(bound, prepend=np.nan) / steps,
+                plain.means,
+            )
         counts = [rows.count(which).tolist() for which in (None, rows.failed, rows.unconverged)]
         return list(map(SizeSummary, self.sizes, *counts, *measured.tolist()))
 
     def replay_command(self, n: float, replicate: int) -> str:
         """How to run one replicate alone, or "" for the rows of a table."""
+        rows = self.evidence.rows
+        for k in (
+            rows["member"][(rows["n"] == n) & (rows["replicate"] == replicate)]
+            if self.cases
+            else ()
+        ):
+            return self.cases[k].replay_command(n, replicate)
         if not self.origin:
             return ""
         before, between, after = self.origin.replay
         return (
             f"{before}{int(n) if float(n).is_integer() else float(n)!r}{between}{replicate}{after}"
         )
+
+    def laws(self) -> "DataFrame":
+        """A DataFrame of simple laws for the distance, best first.
+
+        Its columns are `law`, its fitted `formula`, and `fits`, which is true unless the data reject it.
+        """
+        return exports.laws(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as summary.json has it. A number that does not exist is None."""

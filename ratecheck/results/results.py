@@ -15,6 +15,8 @@ from ratecheck.core.folders import STUDY, beside_store
 from ratecheck.core.versions import library_versions
 from ratecheck.report import exports
 from ratecheck.report.wording import UNCLEAR
+from ratecheck.results.grids import with_dependence
+from ratecheck.verdict.dependence import Dependence
 from ratecheck.verdict.evidence import Evidence, Point
 from ratecheck.verdict.summaries import Summary, summarise
 
@@ -41,6 +43,8 @@ class Results:
         A `Comparison` for each pair that the study compares.
     conditions : dict
         The conditions that were checked, by the name of their experiment.
+    verdict : str
+        That of the whole study, with the dependence on parameters: the gravest of any part.
     exit_status : int
         0 if all came out as expected, 1 if a check came out the other way, 3 if one is undecided.
 
@@ -86,7 +90,7 @@ class Results:
         return cls(
             title=title,
             description=description,
-            checks=list(checks),
+            checks=with_dependence(checks),
             comparisons=list(comparisons),
             recorded=list(dict.fromkeys(other for each in checks for other in each.recorded)),
             versions=[library_versions()],
@@ -94,8 +98,26 @@ class Results:
         )
 
     @property
+    def dependences(self) -> list[Dependence]:
+        return list(
+            {id(each): each for check in self.checks for each in check.dependences}.values()
+        )
+
+    @property
+    def verdict(self) -> str:
+        found = {
+            *(check.verdict for check in self.checks),
+            *(d.verdict for d in self.dependences if d.tested),
+        }
+        return next(
+            (each for each in ("violated", "inconclusive", "holds") if each in found), "no claim"
+        )
+
+    @property
     def exit_status(self) -> int:
-        verdicts = {str(check.verdict) for check in self.checks if not check.as_expected}
+        verdicts = {
+            c.whole_verdict for c in self.checks if c.whole_verdict not in (c.expect, "no claim")
+        }
         return exit_status(verdicts | {p.found for p in self.comparisons if not p.as_expected})
 
     @property
@@ -184,9 +206,19 @@ class Results:
         """A DataFrame with a row for each check.
 
         Its columns are the grid's, then check, metric, slope, low, high, predicted, verdict,
-        sharpness, decided_by, rate and pure_power.
+        sharpness, decided_by, rate, pure_power, final_slope, final_interval and onset.
         """
         return exports.table(self.checks)
+
+    def dependence(self) -> DataFrame:
+        """A DataFrame with a row for each parameter that the rate scales with, as d in sqrt(d/n).
+
+        Its columns are parameter, metric, the measured exponent with low and high, the claimed one,
+        verdict, check and reason.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(exports.dependence_rows(self), columns=[*exports.DEPENDENCE, "reason"])
 
     def replicates(self) -> DataFrame:
         """A DataFrame with a row for each fit: the grid's columns, check, n, replicate and each outcome.
@@ -222,6 +254,12 @@ class Results:
 
         name = self._parameter(parameter)
         return plots.plot_exponents(plots.axes_for(ax), self.checks, name)
+
+    def plot_regimes(self, parameter: str, ax: Axes | None = None) -> Axes:
+        """For a rate with several terms, draw which rules at each n and value, as measured and as claimed."""
+        from ratecheck.report import plots
+
+        return plots.plot_regimes(plots.axes_for(ax), self.checks, self._parameter(parameter))
 
     def plot_outcome(
         self, outcome: str, ax: Axes | None = None, *, against: str | None = None

@@ -16,13 +16,15 @@ class Axis:
     name: str = "n"
     to_zero: bool = False
     log_log: bool = False
+    decay: bool = False  # slopes are those of log(-log distance), for an exponential rate
 
     @classmethod
     def of(cls, name: str, rate: Rate | None, sizes: Floats) -> "Axis":
         if rate is None:
             return cls(name, name != "n" and bool(sizes.max() <= 1))
         plain = cls(name, rate.to_zero)
-        return cls(name, rate.to_zero, rate.logarithmic and bool(plain.x(sizes).min() > 0))
+        log_log = (rate.decay or rate).logarithmic and bool(plain.x(sizes).min() > 0)
+        return cls(name, rate.to_zero, log_log, bool(rate.decay))
 
     def x(self, sizes: ArrayLike) -> Floats:
         logs = np.log(np.asarray(sizes, dtype=float)) * (-1 if self.to_zero else 1)
@@ -30,7 +32,7 @@ class Axis:
 
     @property
     def sign(self) -> int:
-        return -1 if self.to_zero and not self.log_log else 1
+        return -1 if (self.to_zero and not self.log_log) != self.decay else 1
 
     def shown(self, low: float, high: float) -> tuple[float, float]:
         """An interval for a slope against x, as users see it."""

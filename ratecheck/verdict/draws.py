@@ -1,16 +1,18 @@
 """Every replicate's draws of the distance, held so that any mass or quantile is quick to find."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import special
 
 from ratecheck.core.arrays import Flags, Floats, Integers
 from ratecheck.verdict.levels import CAP
 
 POOLED = 200_000  # values that are enough to place a threshold
 TIE = 1e-5  # logs that differ by less are equal, so that ties do not turn on rounding
+ZERO = 100  # how far the log of zero is taken to lie below the other logs
 BLOCK = 1000  # rows that are worked on at a time, to bound the memory
 
 
@@ -49,10 +51,10 @@ class Draws:
         tops, lengths = np.hstack([p.tops for p in parts]), np.hstack([p.lengths for p in parts])
         return cls(tops, gaps, lengths)
 
-    def __getitem__(self, which: Flags | slice) -> "Draws":
+    def __getitem__(self, which: Flags | Integers | slice) -> "Draws":
         """Consecutive rows, such as those of the largest sizes, are not copied."""
         places = np.arange(len(self.tops))[which]
-        consecutive = len(places) and places[-1] - places[0] == len(places) - 1
+        consecutive = len(places) and (np.diff(places) == 1).all()
         rows = slice(places[0], places[-1] + 1) if consecutive else places
         return Draws(self.tops[rows], self.gaps[rows], self.lengths[rows])
 
@@ -60,6 +62,17 @@ class Draws:
     def several(self) -> bool:
         """Whether these are posteriors, and not one number for each replicate."""
         return self.gaps.shape[1] > 1
+
+    def mapped(self, function: Callable[[Floats], Floats]) -> "Draws":
+        """The draws under a monotone function of their logs. A zero is put far below all others."""
+        parts, width = [], self.gaps.shape[1]
+        for block in map(self.__getitem__, blocks(len(self.tops))):
+            lowest = np.min(block.gaps, where=np.isfinite(block.gaps), initial=0) - ZERO
+            logs = function(block.tops[:, None] + np.maximum(block.gaps, lowest))
+            parts.append(
+                Draws.of([row[width - k :] for row, k in zip(logs, block.lengths, strict=True)])
+            )
+        return Draws.joined(parts)
 
     def without_top(self, counts: Integers) -> "Draws":
         """Each row with this many of its largest draws put at zero."""
@@ -90,6 +103,9 @@ class Draws:
         squares = np.exp(2 * np.minimum(above, np.log(CAP))).sum(axis=1)
         with np.errstate(divide="ignore"):
             return quartile + np.log(squares / self.lengths) / 2
+
+    def log_mean(self) -> Floats:
+        return self.tops + special.logsumexp(self.gaps, axis=1) - np.log(self.lengths)
 
     def count_above(self, log_radii: Floats) -> Integers:
         return np.count_nonzero(self.gaps > (log_radii - self.tops + TIE)[:, None], axis=1)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Flags, Floats, Integers
 from ratecheck.core.errors import InputError
+from ratecheck.core.groups import grouped
 from ratecheck.core.options import ClaimOptions
 from ratecheck.core.records import Band, Fit, Outcome
 from ratecheck.core.text import parameters_text, size_text
@@ -30,6 +31,7 @@ ROW = np.dtype(
         ("rhat", float),
         ("ess", float),
         ("seconds", float),
+        ("member", int),  # which case it is from, in a worst case
     ]
 )
 
@@ -69,19 +71,21 @@ class Evidence:
     errors: Mapping[int, str] = field(default_factory=dict)  # of the failed fits, by row
     notes: Counter[str] = field(default_factory=Counter)  # how many fits made each
     bands: Mapping[float, Band] = field(default_factory=dict)  # by size
+    log_scale: bool = False  # the means are logs, as the trial gave them
 
     @classmethod
     def of_values(
-        cls, point: Point, metric: str, n: Floats, values: Floats, errors: Floats | None = None
+        cls, point: Point, metric: str, n: Floats, values: Floats, options: ClaimOptions | None
     ) -> "Evidence":
-        """One number for each replicate, or with its standard error for each size."""
-        rows, order = _rows(n), np.argsort(n, kind="stable")
+        """One number for each replicate. Without `options`, it is an outcome that is not judged."""
+        rows, order = np.zeros(len(n), ROW), np.argsort(n, kind="stable")
+        rows[["standard_error", "lowest", "highest", "rhat", "ess"]] = np.nan
+        rows["n"], rows["status"] = n, np.where(np.isfinite(values), Status.OK, Status.FAILED)
         rows["replicate"][order] = np.arange(len(n)) - np.searchsorted(n[order], n[order])
-        rows["status"] = np.where(np.isfinite(values), Status.OK, Status.FAILED)
         rows["mean"] = np.where(np.isfinite(values), values, np.nan)
-        rows["log_centre"] = _log(rows["mean"])
-        rows["standard_error"] = np.nan if errors is None else errors
-        return cls(point, metric, rows, Draws.single(rows["log_centre"]))
+        log_scale = bool(options and options["log_scale"])
+        rows["log_centre"] = _log(rows["mean"], log_scale)
+        return cls(point, metric, rows, Draws.single(rows["log_centre"]), log_scale=log_scale)
 
     @classmethod
     def of_outcomes(
@@ -92,42 +96,43 @@ class Evidence:
         outcomes: Sequence[Outcome | None],
         options: ClaimOptions | None,
     ) -> "Evidence":
-        """Posterior draws for each replicate. Without `options`, it is an outcome that is not judged."""
+        """Posterior draws for each replicate."""
         means = np.array([each.mean if each else np.nan for each in outcomes])
-        plain = cls.of_values(point, metric, n, means)
-        rows = plain.rows
+        plain = cls.of_values(point, metric, n, means, options)
+        rows, chains = plain.rows, plain.rows[["lowest", "highest", "rhat", "ess"]]
         for row, each in enumerate(outcomes):
             if each and (found := each.diagnostics):
-                rows[["lowest", "highest", "rhat", "ess"]][row] = (
-                    *each.chain_means,
-                    found.rhat,
-                    found.ess,
-                )
+                chains[row] = *each.chain_means, found.rhat, found.ess
                 rows["status"][row] = Status.OK if found.converged else Status.UNCONVERGED
         if options is None or all(len(each.draws) == 1 for each in outcomes if each):
             return replace(plain, flag=any(each.flag for each in outcomes if each))
 
         quantile, parts, centres = options["quantile"], [], np.empty(len(n))
         for block in blocks(len(n)):
-            part = Draws.of([_log(each.draws) if each else np.empty(0) for each in outcomes[block]])
-            is_share = isinstance(quantile, float)
-            centres[block] = (
-                part.log_quantile(float(quantile or 0)) if is_share else part.log_capped_rms()
-            )
+            draws = (each.draws if each else np.empty(0) for each in outcomes[block])
+            part = Draws.of([_log(each, plain.log_scale) for each in draws])
+            if quantile is None:
+                centres[block] = part.log_capped_rms()
+            else:
+                centres[block] = (
+                    part.log_mean() if quantile == "mean" else part.log_quantile(quantile)
+                )
             parts.append(Draws.joined([part]))
-        summary = f"{quantile} quantile" if quantile else CAPPED
-        atom = np.isinf(centres[means > 0]).any()  # a large one, at the truth
-        if quantile == "mean" or (quantile is None and atom):
-            summary = "mean"
-        else:
-            rows["log_centre"] = np.where(np.isnan(means), np.nan, centres)
-        return cls(point, metric, rows, Draws.joined(parts), summary)
+        atom = (
+            quantile is None and np.isinf(centres[plain.usable]).any()
+        )  # a large one, at the truth
+        if not atom and (quantile != "mean" or plain.log_scale):
+            rows["log_centre"] = np.where(plain.failed, np.nan, centres)
+        summary = (
+            "mean" if atom or quantile == "mean" else f"{quantile} quantile" if quantile else CAPPED
+        )
+        return replace(plain, draws=Draws.joined(parts), summary=summary)
 
     @classmethod
     def of_fits(
         cls, point: Point, metric: str, fits: Sequence[Fit], options: ClaimOptions | None
     ) -> "Evidence":
-        for fit in fits if options else ():
+        for fit in fits if options and not options["log_scale"] else ():
             require_distance(metric, fit)
         n, outcomes = np.array([f.n for f in fits], float), [f.outcomes.get(metric) for f in fits]
         evidence = cls.of_outcomes(point, metric, n, outcomes, options)
@@ -158,6 +163,11 @@ class Evidence:
             notes=sum((part.notes for part in parts), Counter[str]()),
         )
 
+    def __getitem__(self, which: Flags | Integers) -> "Evidence":
+        kept = enumerate(np.arange(len(self.rows))[which].tolist()) if self.errors else ()
+        errors = {new: self.errors[old] for new, old in kept if old in self.errors}
+        return replace(self, rows=self.rows[which], draws=self.draws[which], errors=errors)
+
     @property
     def n(self) -> Floats:
         return self.rows["n"]
@@ -172,6 +182,9 @@ class Evidence:
 
     @property
     def centre(self) -> Floats:
+        """On the scale that the trial gave."""
+        if self.log_scale:
+            return self.logs
         return self.mean if self.summary == "mean" else np.exp(self.logs)
 
     @property
@@ -220,21 +233,11 @@ def require_distance(metric: str, fit: Fit) -> None:
         )
 
 
-def _rows(n: Floats) -> NDArray[np.void]:
-    rows = np.zeros(len(n), ROW)
-    rows["n"] = n
-    rows[["lowest", "highest", "rhat", "ess"]] = np.nan
-    return rows
-
-
-def _log(values: Floats) -> Floats:
+def _log(values: Floats, log_scale: bool) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.log(values)
+        return values if log_scale else np.log(values)
 
 
 def by_point(evidence: Iterable[Evidence]) -> list[list[Evidence]]:
     """The outcomes that share a design point and its fits, in order of first appearance."""
-    groups: dict[tuple[str, bytes], list[Evidence]] = {}
-    for each in evidence:
-        groups.setdefault((each.point.name, each.n.tobytes()), []).append(each)
-    return list(groups.values())
+    return grouped(evidence, lambda each: (each.point.name, each.n.tobytes()))

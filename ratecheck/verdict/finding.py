@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 Verdict = Literal["holds", "violated", "inconclusive", "no claim"]
-Part = Literal["centre", "tail", "strays", "constant", "fits"]
+Part = Literal["centre", "range", "tail", "strays", "constant", "fits"]
 
 
 class Finding(NamedTuple):
@@ -16,6 +16,7 @@ class Finding(NamedTuple):
     code: str
     numbers: Mapping[str, float] = {}
     replicates: int = 0  # about how many at each size would decide, if more would help
+    side: int = 1  # -1 if it is about a lower bound, whose numbers are those of 1 / distance
 
 
 def gravest_first(*findings: Finding | None) -> list[Finding]:

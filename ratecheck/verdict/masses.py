@@ -1,7 +1,7 @@
 """The theorems' own quantity: the expected posterior mass outside J eps_n."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -30,13 +30,14 @@ class Tails:
     j_star: Floats  # the smallest J that leaves 5% outside, at each size
     headline: float  # the J that is claimed, or else one of the grid
     of: str  # "posterior mass", or "share of data sets"
+    where: str  # "outside" J eps_n or, for a lower bound, "inside" eps_n / J
 
 
 def tail_masses(evidence: Evidence, claim: Claim) -> Tails:
     """Masses for a grid of J, and for those that the claim names."""
     sample, named = Sample.of(evidence, claim, ~evidence.failed), claim.multipliers
-    index = np.searchsorted(sample.positions, sample.x)
-    counts, draws = np.bincount(index), sample.draws
+    sample = _beside_whole_rate(sample, claim)
+    index, counts, draws = sample.index, np.bincount(sample.index), sample.draws
     log_radii = np.bincount(index, sample.logs - sample.bound)  # right where a size has one number
     for k in np.flatnonzero((counts > 1) | draws.several):
         rows = index == k
@@ -57,7 +58,14 @@ def tail_masses(evidence: Evidence, claim: Claim) -> Tails:
         j_star,
         named[0] if claim.options["max_mass"] else _rounded(start * HEADLINE),
         "posterior mass" if draws.several else "share of data sets",
+        "outside" if claim.side > 0 else "inside",
     )
+
+
+def _beside_whole_rate(sample: Sample, claim: Claim) -> Sample:
+    """J multiplies the rate as it is written, with all its terms."""
+    assert claim.rate
+    return replace(sample, bound=claim.side * claim.rate.log(sample.n))
 
 
 def _rounded(value: float) -> float:
@@ -90,7 +98,7 @@ def judge_constant(evidence: Evidence, claim: Claim, size: float, risk: float) -
         return None
     unknown = (evidence.n == size) & (evidence.failed | evidence.unconverged)
     known, (J,) = Sample.of(evidence, claim, (evidence.n == size) & ~unknown), claim.multipliers
-    shares = known.draws.mass_above(known.bound + math.log(J))
+    shares = known.draws.mass_above(_beside_whole_rate(known, claim).bound + math.log(J))
     low, high = (
         share_limit(np.append(shares, [end] * unknown.sum()), 1 - risk, end) for end in (0, 1)
     )

@@ -11,6 +11,7 @@ from scipy import special
 
 from ratecheck.core.arrays import Floats, Integers
 from ratecheck.verdict.axis import Axis
+from ratecheck.verdict.levels import ROUNDING
 
 if TYPE_CHECKING:
     from statsmodels.regression.linear_model import RegressionResults
@@ -64,6 +65,7 @@ class Curve:
     dfs: Floats  # of the variances
     bound: Floats  # log eps_n, or zeros
     axis: Axis
+    rough: bool = False  # it is saw-toothed, so its scatter about a line is error too
 
     @classmethod
     def of(
@@ -93,11 +95,20 @@ class Curve:
         return len(self.sizes)
 
     def __getitem__(self, part: slice) -> "Curve":
-        columns = (field.name for field in fields(self) if field.name != "axis")
+        columns = (field.name for field in fields(self) if field.type in (Floats, Integers))
         return replace(self, **{name: getattr(self, name)[part] for name in columns})
 
     def against(self, bound: Floats | float) -> "Curve":
         return replace(self, bound=np.broadcast_to(bound, self.x.shape))
+
+    def times(self, side: int) -> "Curve":
+        """With -1, that of 1 / distance."""
+        return replace(
+            self,
+            means=side * self.means,
+            third_moments=side * self.third_moments,
+            bound=side * self.bound,
+        )
 
     @property
     def replicated(self) -> bool:
@@ -113,33 +124,63 @@ class Curve:
         """Sizes weigh equally, so the slope does not depend on how noisy each one is."""
         return self.estimate([self.x], [0, 1])
 
-    def bend(self, last: int) -> Estimate:
-        """How much shallower the curve is over its `last` sizes than before them."""
-        return self.estimate([self.x, np.maximum(self.x - self.x[-last], 0)], [0, 0, 1])
+    def own_slope(self) -> Estimate:
+        """That of the means themselves."""
+        return replace(self.slope(), value=self.against(0).slope().value)
+
+    def turn(self) -> Estimate:
+        """How much the slope rises from the first size to the last, on a fitted parabola."""
+        x = self.x - self.x.mean()
+        return self.estimate([x, x**2], [0, 0, 2 * np.ptp(x)])
+
+    def last_corner(self) -> Estimate:
+        """How much shallower the last step is than the line before it."""
+        return self.estimate([self.x, np.maximum(self.x - self.x[-2], 0)], [0, 0, 1])
+
+    def steps(self, risk: float) -> Floats:
+        """For each step, 1 if the excess surely rises over it, -1 if it surely falls, or else 0."""
+        errors = np.sqrt(self.variances[1:] + self.variances[:-1])
+        return self._signs(np.diff(self.means - self.bound), errors, risk)
+
+    def corners(self, risk: float) -> Floats:
+        """The same for the change in the means' slope, at each inner size."""
+        before, after = 1 / np.diff(self.x)[:-1], 1 / np.diff(self.x)[1:]
+        parts = (before**2, (before + after) ** 2, after**2)
+        variances = sum(
+            part * self.variances[k : len(self) - 2 + k] for k, part in enumerate(parts)
+        )
+        return self._signs(np.diff(np.diff(self.means) / np.diff(self.x)), np.sqrt(variances), risk)
+
+    def _signs(self, values: Floats, errors: Floats, risk: float) -> Floats:
+        """A size without replicates is taken as exact."""
+        margins = errors * -special.stdtrit(2 * max(self.dfs.min(), 1), risk)
+        return np.sign(values) * (np.abs(values) > np.fmax(margins, ROUNDING))
 
     def estimate(self, regressors: Sequence[Floats], combination: ArrayLike) -> Estimate:
         """A combination of the coefficients of least squares on a constant and the regressors.
 
         Its error comes from each size's own variance, with Welch-Satterthwaite degrees of freedom.
-        Without replicates it comes from the residuals: the larger of the usual one and the HC2
+        Without replicates, or if that is larger for a rough curve, it comes from the residuals: the larger of the usual one and the HC2
         sandwich, which allows for unequal spread. They are taken about the regressors alone or
         with the bound's own shape, whichever fits better, since a curved bound is not noise.
         """
         fit = least_squares(self.means - self.bound, regressors)
         value, weights = float(combination @ fit.params), combination @ fit.model.pinv_wexog
+        found = Estimate(value, np.inf, 0)
         if self.replicated:
             parts = weights**2 * self.variances
             df = 1 / np.sum((parts / parts.sum()) ** 2 / self.dfs)
             error = float(np.sqrt(parts.sum()))
-            return Estimate(value, error, float(df), weights**3 @ self.third_moments / error**3)
-        if not fit.df_resid:
-            return Estimate(value, np.inf, 0)
+            found = Estimate(value, error, float(df), weights**3 @ self.third_moments / error**3)
+        if not fit.df_resid or (self.replicated and not self.rough):
+            return found
         fit = min(fit, least_squares(self.means, regressors), key=lambda each: each.ssr)
         with np.errstate(all="ignore"):  # HC2 has no value where one size decides a coefficient
             usual, sandwich = (
                 combination @ c @ combination for c in (fit.cov_params(), fit.cov_HC2)
             )
-        return Estimate(value, float(np.sqrt(np.fmax(usual, sandwich))), fit.df_resid)
+        error = float(np.sqrt(max(usual, sandwich if np.isfinite(sandwich) else 0)))
+        return found if error < found.error < np.inf else Estimate(value, error, fit.df_resid)
 
     def lack_of_fit(self) -> float:
         """The p-value of "the means lie on a line": Welch's test, in Johansen's (1980) form."""

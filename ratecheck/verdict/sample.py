@@ -2,17 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from ratecheck.core.arrays import Flags, Floats, Integers
 from ratecheck.verdict.axis import Axis
 from ratecheck.verdict.claim import Claim
 from ratecheck.verdict.draws import Draws
 from ratecheck.verdict.evidence import Evidence
-from ratecheck.verdict.regression import Curve
+from ratecheck.verdict.regression import Curve, plain_slope
 
 
 def largest_count(sizes: int) -> int:
@@ -22,17 +22,25 @@ def largest_count(sizes: int) -> int:
 
 def curve_of(evidence: Evidence, claim: Claim, logs: Floats) -> Curve:
     """The mean of the rows' `logs` at each size that is judged, against the claimed rate."""
-    rows = claim.judges(evidence.n) & np.isfinite(logs)
-    n, logs = evidence.n[rows], logs[rows]
-    if claim.options["log_of_mean"] and rows.any():
-        # Linearised about each mean, so that the variances carry over.
-        index, scaled = np.unique(n, return_inverse=True)[1], np.exp(logs - logs.max()) + 1e-300
-        means = (np.bincount(index, scaled) / np.bincount(index))[index]
-        logs = logs.max() + np.log(means) + (scaled / means - 1)
+    pooled, largest = claim.options["log_of_mean"], _largest(evidence)
+    rows = claim.judges(evidence.n) & (logs < np.inf if pooled else np.isfinite(logs))
+    rows &= np.isin(evidence.n, evidence.n[np.isfinite(logs)]) if pooled else True
+    n, logs, errors = evidence.n[rows], logs[rows], evidence.rows["standard_error"][rows]
     with np.errstate(all="ignore"):
-        errors = (evidence.rows["standard_error"] / evidence.mean)[rows]
-    curve = Curve.of(n, logs, claim.axis, errors)
-    return curve.against(np.log(claim.rate(curve.sizes))) if claim.rate else curve
+        errors = errors if evidence.log_scale else errors / evidence.mean[rows]
+    if pooled and rows.any():  # linearised about each mean, so that the variances carry over
+        index = np.unique(n, return_inverse=True)[1]
+        tops = ndimage.maximum(logs, index, np.arange(index.max() + 1))[index]
+        scaled = np.exp(logs - tops)
+        means = (np.bincount(index, scaled) / np.bincount(index))[index]
+        logs = tops + np.log(means) + (scaled / means - 1)
+    y = claim.scaled(logs, largest)
+    curve = Curve.of(n, y, claim.axis, np.abs(claim.scaled(logs + errors, largest) - y))
+    return curve.against(claim.log_bound(curve.sizes))
+
+
+def _largest(evidence: Evidence) -> float:
+    return np.max(evidence.logs, where=evidence.usable, initial=-np.inf)
 
 
 @dataclass(frozen=True)
@@ -50,11 +58,14 @@ class Sample:
     @classmethod
     def of(cls, evidence: Evidence, claim: Claim, rows: Flags) -> "Sample":
         """Those of these rows that are judged."""
-        assert claim.rate
         rows = rows & claim.judges(evidence.n)
         n, logs, draws = evidence.n[rows], evidence.logs[rows], evidence.draws[rows]
-        bound = np.log(claim.rate(n))
-        return cls(np.flatnonzero(rows), n, claim.axis.x(n), bound, logs, draws, claim.axis)
+        if claim.side < 0 or claim.axis.decay:
+            scaled = partial(claim.scaled, largest=_largest(evidence))
+            logs, draws = scaled(logs), draws.mapped(scaled)
+        return cls(
+            np.flatnonzero(rows), n, claim.axis.x(n), claim.log_bound(n), logs, draws, claim.axis
+        )
 
     def __getitem__(self, rows: Flags) -> "Sample":
         columns = (name for name in Sample.__annotations__ if name != "axis")
@@ -66,6 +77,11 @@ class Sample:
         return np.unique(self.x)
 
     @cached_property
+    def index(self) -> Integers:
+        """Each row's place among them."""
+        return np.searchsorted(self.positions, self.x)
+
+    @cached_property
     def late(self) -> Flags:
         """The rows at the largest sizes."""
         return self.x >= self.positions[-largest_count(len(self.positions))]
@@ -73,6 +89,14 @@ class Sample:
     @property
     def per_size(self) -> float:
         return len(self.x) / len(self.positions)
+
+    def medians(self, values: Floats) -> Floats:
+        """At each of the `positions`."""
+        return ndimage.median(values, self.index, np.arange(len(self.positions)))
+
+    def lag(self) -> float:
+        """How much slower than the bound the median data set is."""
+        return plain_slope(self.positions, self.medians(self.logs - self.bound)).value
 
     def as_data_sets(self) -> "Sample":
         """Each replicate as the one number that is its centre."""

@@ -1,8 +1,7 @@
 """The guard on strays: data sets, or a little posterior mass, far beyond all the rest.
 
 Ranks cannot see a few of them, however far out they lie. They are harmless if their own distance
-keeps up with the rate, as in a heavy but tight law, or if their share vanishes. Otherwise they
-keep a claim from holding, but never violate it.
+keeps up with the rate, as in a heavy but tight law, or if their share vanishes.
 """
 
 import math
@@ -10,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
 from ratecheck.core.arrays import Flags, Floats, Integers
 from ratecheck.verdict import levels
@@ -27,24 +25,30 @@ class Strays:
     sample: Sample
     quartile: Floats  # for each row, the log distance that a quarter of draws of its size exceed
     spread: float  # from the median of the logs to that quartile
+    fall: float  # of the log rate over all sizes, which is the unit of the fence
 
     @classmethod
-    def of(cls, sample: Sample) -> "Strays":
+    def of(cls, sample: Sample, unit: float) -> "Strays":
         late, positions = sample.late, sample.positions
-        index = np.searchsorted(positions, sample.x)
-        medians = ndimage.median(sample.logs, index, np.arange(len(positions)))
-        bulk = least_squares(medians, [positions]).fittedvalues[index]
+        degree = range(1, 2 + (len(positions) > levels.FEWEST_SIZES))
+        bulk = least_squares(
+            sample.medians(sample.logs), [positions**k for k in degree]
+        ).fittedvalues[sample.index]
+        fall = unit / levels.TOLERANCE_SHARE * np.ptp(positions)
         quantiles = [
             sample.draws.pooled_quantiles(bulk, [0.5, 0.75]),
             sample.draws[late].pooled_quantiles(bulk[late], [0.5, 0.75]),
         ]
         if len(bulk) < levels.FEWEST_ROWS or not np.isfinite(quantiles).all():
-            return cls(sample, np.full(len(bulk), np.inf), 0.0)
-        return cls(sample, bulk + quantiles[0][1], float(np.diff(quantiles).max()))
+            return cls(sample, np.full(len(bulk), np.inf), 0.0, fall)
+        return cls(sample, bulk + quantiles[0][1], float(np.diff(quantiles).max()), fall)
 
     @property
     def fence(self) -> Floats:
-        return self.quartile + np.clip(levels.FENCE_SPREADS * self.spread, *levels.FENCE_RANGE)
+        least, most = (spreads * self.spread for spreads in levels.FENCE_SPREADS)
+        return self.quartile + max(
+            least, np.clip(most, *np.multiply(levels.FENCE_RANGE, self.fall))
+        )
 
     @cached_property
     def counts(self) -> Integers:
@@ -80,14 +84,14 @@ class Strays:
             if rising(-sample.x[rows], shares[rows]) < level
         ]
 
-    def judge(self, tolerance: float, risk: float) -> Finding | None:
+    def judge(self, tolerance: float, room: float, risk: float) -> Finding | None:
         """None if they give no cause for doubt."""
         sample, found, late = self.sample, self.counts > 0, self.sample.late
         if self.counts[late].sum() < (levels.FEWEST_STRAY_DRAWS if sample.draws.several else 1):
             return None
         growth = plain_slope(sample.x[found], (self.logs - sample.bound)[found])
         lone = not sample.draws.several and self._isolated()
-        may_grow = lone and not growth.high(DOUBT) <= levels.LONE_ROOM * tolerance
+        may_grow = lone and not growth.high(DOUBT) <= room
         grows = growth.low(DOUBT) > tolerance or may_grow
         if not grows or self.vanishes(risk * levels.FALLING_RISK):
             return None
@@ -96,7 +100,13 @@ class Strays:
             "share": self.shares[late].mean(),
             "data_sets": 0 if sample.draws.several else late.sum(),
         }
-        if self._decline(late).low(risk) > VANISHING:
+        sure, decline = risk * levels.EXTRA_LOOK, self._decline(late)
+        well_out = (
+            np.median((self.logs - self.fence)[found & late]) > levels.FENCE_RANGE[1] * self.fall
+        )
+        if well_out and growth.low(sure) > room and decline.low(sure) > levels.LASTING:
+            return Finding("violated", "strays", "strays behind", numbers)
+        if decline.low(risk) > VANISHING:
             return Finding("inconclusive", "strays", "strays last", numbers)
         needed = round_count(4 * sample.per_size)
         return Finding("inconclusive", "strays", "strays may last", numbers, needed)
@@ -114,14 +124,15 @@ class Strays:
         halvings = math.log2(4 * late.sum())
         lone = self.logs > np.maximum(self.quartile + halvings * self.spread, self.fence)
         outside = self.logs - sample.bound > np.quantile(self.logs - sample.bound, 0.75)
-        halfway = np.maximum((self.quartile + self.fence) / 2, self.quartile + math.log(2))
+        halfway = np.maximum(
+            (self.quartile + self.fence) / 2, self.quartile + levels.GAP_START * self.fall
+        )
         between = (halfway < self.logs) & (self.logs <= self.fence)
         return bool((lone & outside & late).any() and between[late].mean() < levels.EMPTY_GAP)
 
     def _decline(self, rows: Flags) -> Estimate:
-        """The slope of their log share against log n, to first order."""
-        shares, n = self.shares[rows], self.sample.n
-        logs = np.abs(np.log(n[rows] / n[self.sample.x.argmin()]))
+        """The change in their log share over all sizes, if it went on as in these rows."""
+        shares, logs = self.shares[rows], self.sample.x[rows] / np.ptp(self.sample.x)
         return (
             plain_slope(logs, shares / shares.mean()) if shares.any() else Estimate(-np.inf, 0, 1)
         )

@@ -5,19 +5,26 @@ few percent of all sizes pooled are then spread evenly over the sizes. If they g
 no one J keeps that mass inside J eps_n.
 """
 
+import math
+
 from scipy import special
 
 from ratecheck.verdict.finding import Finding, round_count
-from ratecheck.verdict.levels import DOUBT, EXTRA_LOOK, ROOM, TAILS
+from ratecheck.verdict.levels import DOUBT, EXTRA_LOOK, TAILS
 from ratecheck.verdict.sample import Sample, rising
 
 
-def judge_tail(sample: Sample, tolerance: float, risk: float, falling: bool) -> Finding | None:
-    """None if the tail gives no cause for doubt. `falling`: the far mass is seen to fall."""
+def judge_tail(
+    sample: Sample, tolerance: float, room: float, risk: float, falling: bool
+) -> Finding | None:
+    """None if the tail gives no cause for doubt.
+
+    `room` is the tolerance for a violation. `falling` says that the far mass is seen to fall.
+    """
     doubt, share = _least_p(sample, tolerance)
     if doubt >= DOUBT:
         return None
-    p, worst = _least_p(sample, ROOM * tolerance)
+    p, worst = _least_p(sample, room) if room < math.inf else (1, 0)
     if p < risk * EXTRA_LOOK and not falling:
         return Finding("violated", "tail", "tail behind", {"share": worst, "p": p})
     numbers = {"share": share, "p": doubt}

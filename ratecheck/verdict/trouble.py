@@ -6,7 +6,6 @@ import numpy as np
 
 from ratecheck.core.arrays import Floats
 from ratecheck.verdict.axis import Axis
-from ratecheck.verdict.centre import end_windows
 from ratecheck.verdict.claim import Claim
 from ratecheck.verdict.evidence import Evidence
 from ratecheck.verdict.finding import Finding
@@ -17,7 +16,10 @@ from ratecheck.verdict.regression import Curve
 def too_much_trouble(evidence: Evidence, claim: Claim) -> Finding | None:
     """Its numbers have the worst size, and any `min_size` or `max_size` that leaves the bad ones out."""
     judged = claim.judges(evidence.sizes)
-    shares = evidence.count(evidence.troubled) / evidence.count() * judged
+    # A zero has no logarithm of its own, but it does enter a mean.
+    in_a_mean = evidence.zero & np.isin(evidence.n, evidence.n[evidence.usable])
+    troubled = evidence.troubled & ~(in_a_mean & claim.options["log_of_mean"])
+    shares = evidence.count(troubled) / evidence.count() * judged
     if shares.max() <= MOST_TROUBLE:
         return None
     numbers = {"size": evidence.sizes[shares == shares.max()][-1]}
@@ -39,19 +41,16 @@ def identical_replicates(curve: Curve) -> Finding | None:
 
 
 def doubted(
-    finding: Finding, judge: Callable[[Floats], Finding], evidence: Evidence, curve: Curve
+    finding: Finding, judge: Callable[[Floats], Finding], evidence: Evidence, run: Curve, side: int
 ) -> Finding:
-    """The finding on the centre, if it survives moving each troubled fit against it."""
+    """The finding on the centre, if its final run survives moving each troubled fit against it."""
     if finding.verdict == "inconclusive" or not evidence.troubled.any():
         return finding
-    low, high = _extremes(evidence)
-    early, late = (low, high) if finding.verdict == "holds" else (high, low)
-    x = Axis(to_zero=curve.axis.to_zero).x
-    for last in (len(curve), *end_windows(len(curve))):
-        against = np.where(x(evidence.n) > x(curve.sizes[-last:]).mean(), late, early)
-        if judge(against).verdict != finding.verdict:
-            return could_change(finding)
-    return finding
+    early, late = _extremes(evidence)[:: side if finding.verdict == "holds" else -side]
+    x = Axis(to_zero=run.axis.to_zero).x
+    against = np.where(x(evidence.n) > x(run.sizes).mean(), late, early)
+    against = np.where(x(evidence.n) < x(run.sizes[0]), evidence.logs, against)
+    return finding if judge(against).verdict == finding.verdict else could_change(finding)
 
 
 def could_change(finding: Finding) -> Finding:
@@ -71,7 +70,9 @@ def _extremes(evidence: Evidence) -> tuple[Floats, Floats]:
     for k in np.flatnonzero(evidence.unconverged):
         row = evidence.rows[k]
         with np.errstate(divide="ignore"):
-            chains = logs[k] + np.log([row["lowest"], row["highest"]]) - np.log(row["mean"])
+            chains = np.array([row["lowest"], row["highest"], row["mean"]])
+            chains = chains if evidence.log_scale else np.log(chains)
+        chains = logs[k] + chains[:2] - chains[2]
         seen = np.append(logs[evidence.n == row["n"]], chains)
         low[k], high[k] = seen[np.isfinite(seen)].min(), np.nanmax(seen)
     return low, high
