@@ -100,7 +100,7 @@ def slope(
         J=J, max_mass=max_mass, grows=grows,
     )  # fmt: skip
     tables = [read_table(path, sheet) for path in paths]
-    found = TableChecks.of(tables, paths, choices, rate, criteria)
+    found = TableChecks(tables, paths, choices, rate, criteria)
     read = f"Read {sum(map(len, tables)):,} rows of {listed(path.name for path in paths)}."
     account = [read, *found.account()]
     console(stderr=json).print("\n".join(account))

@@ -1,29 +1,25 @@
 """From a table whose columns have their roles to its checks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from ratecheck.api import judge_evidence
-from ratecheck.core.arrays import Floats
+from ratecheck.core.arrays import Floats, Integers
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import UNNAMED, Measurement
 from ratecheck.execution.outcomes import to_fit
 from ratecheck.rates import Rate, RateLike, as_rate
 from ratecheck.rates.formula import names_in
 from ratecheck.study.results import RateResult
-from ratecheck.tables.design import cells, find_design, settle
-from ratecheck.tables.layout import Choices, Layout
-from ratecheck.tables.measures import find_measures
+from ratecheck.tables.layout import Choices, Layout, determines
+from ratecheck.tables.roles import find_roles
 from ratecheck.tables.sizes import with_sizes
-from ratecheck.tables.structure import crossed, determines, levels
 from ratecheck.tables.table import Table, listed, quoted
 from ratecheck.tables.totals import without_totals
 from ratecheck.verdict.claim import FEWEST_SIZES, Criteria
@@ -32,69 +28,48 @@ from ratecheck.verdict.evidence import Evidence
 MOST_CHECKS = 1000
 
 
-@dataclass(frozen=True)
 class TableChecks:
     """A table whose columns have their roles, and a claim about it."""
 
-    layout: Layout
-    rate: RateLike | None
-    criteria: Criteria
-    in_formula: list[str]  # the columns that the rate names
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         tables: Sequence[Table],
         paths: Sequence[Path],
         choices: Choices,
         rate: RateLike | None,
         criteria: Criteria,
-    ) -> "TableChecks":
-        tables = [
-            without_totals(t, list(filter(t.is_numeric, t.names)), grouped=True) for t in tables
-        ]
+    ) -> None:
+        numeric = [list(filter(table.is_numeric, table.names)) for table in tables]
+        tables = list(map(without_totals, tables, numeric, numeric))  # a method may be "median"
         size, named = choices.size, _named_by(rate, tables[0].names)
         if not size and len(named) == 1 and not _named_by(rate, ["n"]):
             size = named[0]
         table, size = with_sizes(tables, paths, size, choices.columns == "sizes")
-        named = _named_by(rate, table.names)
-        variable, falls = _variable(table, size, named, rate, criteria.grows)
-        layout = Layout.chosen(table, size, choices, falls)
-        doubtful = find_design(layout, choices, named)
-        find_measures(layout, doubtful, choices, criteria.grows)
-        settle(layout, doubtful, choices)
-        return cls(
-            layout, rate, Criteria(**cast(Any, dict(criteria) | {"variable": variable})), named
-        )
+        n = table.numbers(size)
+        table.refuse(size, ~(n > 0) | np.isinf(n), "a size must be a positive number")
+        self.rate, self.in_formula = rate, _named_by(rate, table.names)
+        variable, to_zero = _variable(table, size, self.in_formula, rate, criteria.grows)
+        self.criteria = Criteria.model_validate(dict(criteria, variable=variable))
+        self.layout = layout = Layout(table, size, choices)
+        find_roles(layout, choices, self.in_formula, 0 if criteria.grows else 1 if to_zero else -1)
 
-    @property
-    def sizes(self) -> Floats:
-        return self.layout.table.numbers(self.layout.size)
-
-    @cached_property
-    def groups(self) -> dict[str, Any]:
-        """Each group's rows, by its name."""
-        layout = self.layout
-        codes = crossed([np.zeros(len(layout.table), np.int64), *layout.groups.values()])
-        count = levels(codes)
-        if (checks := count * (1 if layout.wide else len(layout.distances))) > MOST_CHECKS:
-            raise InputError(
-                f"{quoted([*layout.groups, *layout.distances])} make {checks:,} checks; "
-                f"the limit is {MOST_CHECKS:,}"
-            )
-        parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-        groups = {self._label(list(layout.groups), rows[0]): rows for rows in parts}
-        if len(groups) < count:
-            raise InputError(f"two groups of {quoted(layout.groups)} would have the same name")
-        return groups
-
-    @cached_property
-    def short(self) -> list[str]:
-        """The groups that have too few sizes to be judged."""
-        return [
+        codes = layout.codes(*layout.groups)
+        checks = (codes.max() + 1) * (1 if layout.wide else len(layout.distances))
+        if checks > MOST_CHECKS:
+            names = quoted([*layout.groups, *layout.distances])
+            raise InputError(f"{names} make {checks:,} checks; the limit is {MOST_CHECKS:,}")
+        self.groups: list[Integers] = []  # the rows of each
+        self.short = []  # the names of those with too few sizes
+        for rows in pd.Series(n).groupby(codes).indices.values():
+            if criteria.judges(pd.unique(n[rows])).sum() >= FEWEST_SIZES:
+                self.groups.append(rows)
+            else:
+                self.short.append(self._label(layout.groups, rows[0]))
+        varying = [name for name in layout.groups if layout.columns[name].count > 1]
+        self.settings = [
             name
-            for name, rows in self.groups.items()
-            if name and self.criteria.judges(pd.unique(self.sizes[rows])).sum() < FEWEST_SIZES
+            for name in dict.fromkeys([*varying, *self.in_formula])
+            if layout.columns[name].numeric and determines(codes, layout.codes(name))
         ]
 
     def account(self) -> list[str]:
@@ -103,55 +78,45 @@ class TableChecks:
 
     def remarks(self) -> list[str]:
         """What was not used."""
-        layout, n = self.layout, self.sizes
-        notes, judged = list(layout.table.notes), self.criteria.judges(n)
-        unused = [
-            f"{name!r} ({why})"
-            for name, why in layout.unused.items()
-            if name not in self.in_formula
-        ]
-        if unused:
-            notes.append(f"Columns not used: {listed(unused, 30)}.")
-        if not judged.all():
-            outside = listed(f"{size:,.15g}" for size in np.unique(n[~judged]))
+        notes, unused = list(self.layout.table.notes), self.layout.unused.items()
+        if reasons := [f"{name!r} ({why})" for name, why in unused if name not in self.in_formula]:
+            notes.append(f"Columns not used: {listed(reasons, 30)}.")
+        n = self.layout.sizes
+        if outside := listed(f"{size:,.15g}" for size in np.unique(n[~self.criteria.judges(n)])):
             notes.append(f"Not judged, as they are outside the range given: the sizes {outside}.")
         if self.short:
-            verb = "are" if self.short[1:] else "is"
             notes.append(
-                f"{quoted(self.short)} {verb} too short to judge: a rate needs three sizes."
+                f"Not judged, as too short for a rate's three sizes: {quoted(self.short)}."
             )
         return notes
 
     def judged(self) -> list[RateResult]:
-        layout, table = self.layout, self.layout.table
-        if len(self.short) == len(self.groups):
+        layout = self.layout
+        self.criteria.require_sizes(pd.unique(layout.sizes))
+        if not self.groups:
             raise InputError(
                 f"a rate needs at least three different sizes, and no group of {quoted(layout.groups)} "
                 "has them. If that column does not make groups, name it with --ignore"
             )
-        columns = {name: self._distances(name) for name in layout.distances}
-        for name in layout.errors.values():
-            errors = table.numbers(name)
-            table.refuse(name, (errors < 0) | np.isinf(errors), "it must be finite, and 0 or more")
-        if layout.errors and (layout.wide or levels(cells(layout)) < len(table)):
+        if any(layout.errors) and (layout.wide or not layout.tells_apart()):
             raise InputError(
                 "--standard-error is for one summary row at each size, and these are replicates, "
                 "whose scatter gives the interval"
             )
-        if self.criteria.quantile and not layout.draw:
-            raise InputError("`quantile` needs posterior draws, and these are single numbers")
+        if layout.wide and layout.draw:
+            raise InputError("posterior draws need a row each, with the replicate in a column")
+        columns = {name: self._distances(name) for name in layout.distances}
         checks = {UNNAMED: layout.distances} if layout.wide else {d: [d] for d in columns}
         return [
-            self._check(name, rows, metric, np.concatenate([columns[d][rows] for d in parts]))
-            for name, rows in self.groups.items()
-            if name not in self.short
+            self._check(rows, metric, np.concatenate([columns[d][rows] for d in parts]))
+            for rows in self.groups
             for metric, parts in checks.items()
         ]
 
     def _distances(self, name: str) -> Floats:
         values, refuse = self.layout.values(name), self.layout.table.refuse
         refuse(name, values < 0, "a distance cannot be negative; for signed errors, give --truth 0")
-        zero = (values == 0) & self.criteria.judges(self.sizes) & (not self.layout.draw)
+        zero = (values == 0) & self.criteria.judges(self.layout.sizes) & (not self.layout.draw)
         exact = "" if self.layout.truth is None else "it equals the truth, and "
         refuse(name, zero, f"{exact}zero has no logarithm, and so no rate")
         return values
@@ -159,68 +124,46 @@ class TableChecks:
     def _label(self, names: Sequence[str], row: int) -> str:
         return ", ".join(self.layout.table.cell(name, row) or "NA" for name in names)
 
-    @cached_property
-    def _settings(self) -> list[str]:
-        """The numeric columns that are constant within each check, and vary or are in the formula."""
-        layout = self.layout
-        codes = crossed([np.zeros(len(layout.table), np.int64), *layout.groups.values()])
-        return [
-            column.name
-            for column in (layout.columns[name] for name in (*layout.groups, *layout.unused))
-            if column.numeric
-            and (
-                column.name in self.in_formula
-                or (column.name in layout.groups and column.count > 1)
-            )
-            and determines(codes, column.codes)
-        ]
-
-    def _check(self, name: str, rows: Any, metric: str, distances: Floats) -> RateResult:
-        layout, n = self.layout, self.sizes[rows]
-        values = {key: float(layout.columns[key].values[rows[0]]) for key in self._settings}
-        parameters = {
-            key: int(x) if x.is_integer() else x for key, x in values.items() if np.isfinite(x)
-        }
-        labels = [key for key in layout.groups if key not in parameters]
+    def _check(self, rows: Integers, metric: str, distances: Floats) -> RateResult:
+        values = {key: float(self.layout.columns[key].values[rows[0]]) for key in self.settings}
+        name = self._label(self.layout.groups, rows[0])
+        settings = {k: int(x) if x.is_integer() else x for k, x in values.items() if np.isfinite(x)}
+        group = self._label([key for key in self.layout.groups if key not in settings], rows[0])
         try:
-            if layout.draw:
-                evidence = self._draws(rows, distances, metric)
-            else:
-                errors = layout.errors.get(metric)
-                evidence = Evidence.from_columns(
-                    np.resize(n, len(distances)),
-                    distances,
-                    layout.table.numbers(errors)[rows] if errors else None,
-                )
+            evidence = self._evidence(rows, metric, distances)
             if evidence.failed.all():
                 raise InputError(f"every value of {metric!r} is missing or infinite")
-            group = self._label(labels, rows[0])
-            check = judge_evidence(evidence, self.rate, self.criteria, group, metric, parameters)
+            check = judge_evidence(evidence, self.rate, self.criteria, group, metric, settings)
         except InputError as error:
             raise InputError(f"{name}: {error}" if name else error) from None
         return replace(check, name=name or metric, fits=())
 
-    def _draws(self, rows: Any, draws: Floats, metric: str) -> Evidence:
-        """The draws of one fit are not independent evidence, so they make one replicate together."""
-        layout, n = self.layout, self.sizes[rows]
-        if layout.wide:
-            raise InputError("posterior draws need a row each, with the replicate in a column")
-        order = layout.columns[layout.draw or ""].values[rows]
-        replicate, chain = (
-            layout.columns[name].codes[rows] if name else np.zeros(len(rows), int)
-            for name in (layout.replicate, layout.chain)
-        )
-        fits = []
-        for (size, number), part in pd.Series(n).groupby([n, replicate]).indices.items():
-            part = part[np.lexsort((order[part], chain[part]))]
-            lengths = np.unique(chain[part], return_counts=True)[1]
-            if np.ptp(lengths):
-                raise InputError(
-                    f"the chains of a fit at the size {size:,.15g} are not equally long"
-                )
-            values = draws[part].reshape(len(lengths), -1) if layout.chain else draws[part]
-            fits.append(to_fit(Measurement({metric: values}), float(size), int(number)))
-        return Evidence.from_fits(fits, metric, self.criteria.quantile)
+    def _evidence(self, rows: Integers, metric: str, distances: Floats) -> Evidence:
+        """`distances` has a value for each of the table's `rows`, or several such columns in turn."""
+        layout, quantile = self.layout, self.criteria.quantile
+        if layout.draw:
+            draws = _draws(layout, rows, distances)
+            fits = [to_fit(Measurement({metric: each}), n, number) for n, number, each in draws]
+            return Evidence.from_fits(fits, metric, quantile)
+        if quantile:
+            raise InputError("`quantile` needs posterior draws, and these are single numbers")
+        n = np.resize(layout.sizes[rows], len(distances))
+        if name := dict(zip(layout.distances, layout.errors, strict=False)).get(metric):
+            errors = layout.table.numbers(name)
+            layout.table.refuse(name, (errors < 0) | np.isinf(errors), "it is no standard error")
+        return Evidence.from_columns(n, distances, errors[rows] if name else None)
+
+
+def _draws(layout: Layout, rows: Integers, draws: Floats) -> Iterator[tuple[float, int, Floats]]:
+    """Each fit's size, replicate and draws, which are shaped (chains, draws) if chains are known."""
+    n, order = layout.sizes[rows], layout.columns[layout.draw or ""].values[rows]
+    replicate, chain = layout.codes(layout.replicate)[rows], layout.codes(layout.chain)[rows]
+    for (size, number), part in pd.Series(n).groupby([n, replicate]).indices.items():
+        lengths = np.unique(chain[part], return_counts=True)[1]
+        if np.ptp(lengths):
+            raise InputError(f"the chains of a fit at the size {size:,.15g} are not equally long")
+        values = draws[part[np.lexsort((order[part], chain[part]))]]
+        yield float(size), int(number), values.reshape(len(lengths), -1) if layout.chain else values
 
 
 def _as_name(column: str) -> str:
@@ -238,15 +181,14 @@ def _variable(
 ) -> tuple[str, bool]:
     """What the claim calls the size, and whether that tends to 0."""
     sizes, variable = pd.unique(table.numbers(size)), _as_name(size)
-    small = bool(sizes.max() <= 1)
+    small, in_n = bool(sizes.max() <= 1), bool(_named_by(rate, ["n"]))
     if isinstance(rate, Rate):
         variable = rate.variable
-    elif variable == "N" or _named_by(rate, ["n"]):
-        if small and not grows and variable.casefold() != "n":
-            raise InputError(f'the sizes in {size!r} tend to 0, so claim an order, as in "h^2"')
-        variable = "n" if size not in named or variable == "N" else variable
-    elif size not in named:
-        variable = "h" if small or (_named_by(rate, ["h"]) and "h" not in named) else "n"
+    elif in_n and small and not grows and variable.casefold() != "n":
+        raise InputError(f'the sizes in {size!r} tend to 0, so claim an order, as in "h^2"')
+    elif size not in named or variable == "N":
+        in_h = small or (_named_by(rate, ["h"]) and "h" not in named)
+        variable = "h" if in_h and not in_n else "n"
     if rate is not None and variable != "n":
         settings = {name: table.parsed(name)[0][0] for name in named if name != size}
         with suppress(InputError):  # each check will say what is wrong with it

@@ -1,10 +1,10 @@
 """Dates as numbers of days."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
@@ -25,7 +25,7 @@ def holds_dates(table: Table, name: str) -> bool:
 def days_in(table: Table, name: str) -> Floats:
     """Days since 1970, with NaN where one is missing. All must be written in one way."""
     texts = table.frame[name].astype(str).fillna("").str.strip()
-    missing = texts.str.lower().isin(MISSING | {"nat"}).to_numpy()
+    missing = texts.str.lower().isin(MISSING).to_numpy()
     first = next((text for text in texts if DATE.fullmatch(text)), "")
     clock = ("", " %H:%M", " %H:%M:%S")[min(first.count(":"), 2)]
     forms = ["ISO8601"] if re.match(r"\d{4}", first) else [order + clock for order in _ORDERS]
@@ -48,10 +48,10 @@ def day_of(text: str, option: str) -> float:
     return float(day)
 
 
-def _days(texts: Any, form: str) -> Floats:
+def _days(texts: pd.Series, form: str) -> Floats:
     times = pd.to_datetime(texts, format=form, errors="coerce", utc=True).dt.tz_localize(None)
     return ((times - EPOCH) / pd.Timedelta(days=1)).to_numpy(float)
 
 
-def as_dates(days: Any) -> Any:
+def as_dates(days: ArrayLike) -> NDArray[np.datetime64]:
     return EPOCH + np.rint(np.multiply(days, DAY)).astype("timedelta64[s]")

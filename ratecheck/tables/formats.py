@@ -7,14 +7,13 @@ import io
 import json
 import lzma
 import os
+import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,19 +28,27 @@ from ratecheck.tables.text import text_table
 
 MOST_BYTES = 2 * 10**9
 # R compresses its files whatever they are called, so the first bytes decide.
-_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_COMPRESSIONS = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 
 
 def read_table(path: Path, sheet: str | None = None) -> Table:
     """`sheet` picks one of a workbook's sheets, or one of the objects in a file of several."""
     if not path.is_file():
         raise InputError(f"there is no file {path}")
-    name = path.name.lower()
-    suffix = Path(name.removesuffix(".gz").removesuffix(".bz2").removesuffix(".xz")).suffix
+    suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix[1:]
     try:
-        if suffix in (".pkl", ".pickle", ".joblib"):
+        if suffix in ("pkl", "pickle", "joblib"):
             raise InputError("a pickle can run code, so it is never opened; save the table as CSV")
-        return _READERS.get(suffix, _text)(_content(path), sheet)
+        content = _content(path)
+        if suffix in ("xlsx", "xlsm", "xlsb", "xls", "ods"):
+            return _workbook(content, sheet)
+        for suffixes, (kind, reader) in _READERS.items():
+            if suffix in suffixes:
+                with _reading(kind):
+                    return object_table(reader(content), sheet)
+        if sheet is not None:
+            raise InputError("--sheet does not apply to a text table")
+        return text_table(_decoded(content))
     except (InputError, csv.Error) as error:
         raise InputError(f"{path.name}: {error}") from None
 
@@ -59,32 +66,27 @@ def _limit(size: int) -> None:
 
 @contextmanager
 def _reading(kind: str) -> Iterator[None]:
-    """A library may raise anything on a damaged file."""
+    """A library may raise anything, on a damaged file and on a feature that it lacks alike."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"it is damaged, or is not {kind}") from error
+        raise InputError(f"it cannot be read as {kind}: {str(error)[:100]}") from error
 
 
 def _content(path: Path) -> bytes:
     _limit(path.stat().st_size)
     content = path.read_bytes()
-    for start, opener in _COMPRESSIONS.items():
-        if content.startswith(start):
-            with _reading("a whole compressed file"), opener(io.BytesIO(content)) as stream:
-                _limit(stream.seek(MOST_BYTES + 1))  # measures it without keeping it
-                stream.seek(0)
-                content = stream.read()
-            break
-    if not content:
-        raise InputError("it has no rows of numbers")
+    for library in [each for start, each in _COMPRESSIONS.items() if content.startswith(start)]:
+        with _reading("a compressed file"), library.open(io.BytesIO(content)) as stream:
+            _limit(stream.seek(MOST_BYTES + 1))  # measures it without keeping it
+            content = library.decompress(content)
     if content.startswith(tuple(_COMPRESSIONS)):
         raise InputError("it is compressed twice")
     if content.startswith(b"PK\x03\x04"):
-        with _reading("a whole archive"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        with _reading("an archive"), zipfile.ZipFile(io.BytesIO(content)) as archive:
             _limit(sum(member.file_size for member in archive.infolist()))
     return content
 
@@ -93,70 +95,35 @@ def _decoded(content: bytes) -> str:
     return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
-def _text(content: bytes, sheet: str | None) -> Table:
-    if sheet is not None:
-        raise InputError("--sheet does not apply to a text table")
-    return text_table(_decoded(content))
+def _json(content: bytes) -> object:
+    """Records on lines of their own are a list, whatever the file is called."""
+    text, joints = re.subn(r"\}(?=[ \r]*\n\s*\{)", "},", _decoded(content))
+    return json.loads(f"[{text}]" if joints else text)
 
 
-def _loaded(text: str, start: int = 1) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        line = start - 1 + error.lineno
-        raise InputError(f"line {line} is not valid JSON, from character {error.colno}") from None
-    except (RecursionError, ValueError):
-        raise InputError("it is nested too deeply, or has a number that is too long") from None
+def _numpy(content: bytes) -> object:
+    found = np.load(io.BytesIO(content), allow_pickle=False)
+    return found if isinstance(found, np.ndarray) else dict(found)
 
 
-def _json(content: bytes, sheet: str | None) -> Table:
-    text = _decoded(content)
-    if text.lstrip().startswith("{") and "}\n{" in text[:100_000].replace("\r", ""):
-        return _json_lines(content, sheet)  # as pandas writes with lines=True, under either name
-    return object_table(_loaded(text), sheet)
-
-
-def _json_lines(content: bytes, sheet: str | None) -> Table:
-    lines = {k: line for k, line in enumerate(_decoded(content).split("\n"), 1) if line.strip()}
-    table = object_table([_loaded(line, k) for k, line in lines.items()], sheet)
-    if len(table) != len(lines):
-        return table
-    return replace(table, frame=table.frame.set_axis(pd.Index(lines, name="line")))
-
-
-def _numpy(content: bytes, sheet: str | None) -> Table:
-    with _reading("NumPy arrays of numbers or text (Python objects are never unpickled)"):
-        found = np.load(io.BytesIO(content), allow_pickle=False)
-        found = found if isinstance(found, np.ndarray) else dict(found)
-    return object_table(found, sheet)
-
-
-def _r(content: bytes, sheet: str | None) -> Table:
+def _r(content: bytes) -> object:
     import rdata
 
-    def dates(unit: Any) -> Callable[[Any, Any], Any]:
-        return lambda values, _: pd.to_datetime(np.asarray(values, float), unit=unit).to_numpy()
+    classes = {
+        **rdata.conversion.DEFAULT_CLASS_MAP,
+        "Date": lambda x, _: pd.to_datetime(np.asarray(x, float), unit="D").to_numpy(),
+        "POSIXct": lambda x, _: pd.to_datetime(np.asarray(x, float), unit="s").to_numpy(),
+    }
+    return rdata.conversion.convert(rdata.parser.parse_data(content), classes)
 
-    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": dates("D"), "POSIXct": dates("s")}
-    with _reading("a file of R's"):
-        found = rdata.conversion.convert(rdata.parser.parse_data(content), classes)
-    return object_table(found, sheet)
 
+def _parquet(content: bytes) -> object:
+    from pyarrow import parquet
 
-def _parquet(content: bytes, sheet: str | None) -> Table:
-    try:
-        from pyarrow import parquet
-    except ImportError:
-        raise InputError(
-            "Parquet needs pyarrow: install ratecheck with the extra '[parquet]'"
-        ) from None
-    with _reading("a Parquet file"):
-        file = parquet.ParquetFile(io.BytesIO(content))
-        facts = file.metadata
-        _limit(8 * facts.num_rows * facts.num_columns)
-        _limit(sum(facts.row_group(k).total_byte_size for k in range(facts.num_row_groups)))
-        frame = file.read().to_pandas()
-    return object_table(frame, sheet)
+    facts = parquet.read_metadata(io.BytesIO(content))
+    _limit(8 * facts.num_rows * facts.num_columns)
+    _limit(sum(facts.row_group(k).total_byte_size for k in range(facts.num_row_groups)))
+    return parquet.ParquetFile(io.BytesIO(content)).read().to_pandas()
 
 
 def _workbook(content: bytes, sheet: str | None) -> Table:
@@ -165,32 +132,25 @@ def _workbook(content: bytes, sheet: str | None) -> Table:
     with _reading("a workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-        filled = [name for name in sheets if sheets[name].height]
-        tables = [name for name in filled if _has_numbers(sheets[name])]
-        name, notes = one_of(filled, tables[0] if sheet is None and len(tables) == 1 else sheet)
+        tops = {
+            name: each.to_python(nrows=FIRST_ROWS) for name, each in sheets.items() if each.height
+        }
+        valued = {k: sum(any(is_value(str(c)) for c in row) for row in tops[k]) for k in tops}
+        name, notes = one_of(list(tops), [k for k in tops if valued[k] > 2], sheet)  # not notes
         cells = np.array(sheets[name].to_python(skip_empty_area=False), dtype=object)
         for (top, left), (bottom, right) in sheets[name].merged_cell_ranges or ():
-            if top < len(cells) and left < cells.shape[1]:
-                cells[top : bottom + 1, left : right + 1] = cells[top, left]
+            merged = cells[top : bottom + 1, left : right + 1]
+            merged[...] = merged[:1, :1]
     cells = cells[:, (cells != "").any(axis=0)]
-    rows = [list(map(as_text, row)) for row in cells[:FIRST_ROWS]]
+    rows = {k: list(map(as_text, row)) for k, row in enumerate(cells[:FIRST_ROWS], 1)}
     header = find_header(rows, cells.shape[1])
-    numbering = pd.RangeIndex(1, len(cells) + 1, name="row")
-    table = header.table(pd.DataFrame(cells, numbering, dtype=object)[header.first :], numbering)
-    return replace(table, notes=(*notes, *table.notes))
+    frame = pd.DataFrame(cells, pd.RangeIndex(1, len(cells) + 1, name="row"), dtype=object)
+    return header.table(frame.loc[header.first :]).noting(*notes)
 
 
-def _has_numbers(sheet: Any) -> bool:
-    """Whether a sheet is more than a page of notes."""
-    rows = sheet.to_python(nrows=FIRST_ROWS)
-    return sum(any(is_value(str(cell)) for cell in row) for row in rows) > 2
-
-
-_READERS: dict[str, Callable[[bytes, str | None], Table]] = {
-    ".json": _json,
-    ".parquet": _parquet,
-    **dict.fromkeys((".jsonl", ".ndjson"), _json_lines),
-    **dict.fromkeys((".npy", ".npz"), _numpy),
-    **dict.fromkeys((".rds", ".rdata", ".rda"), _r),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _workbook),
+_READERS: dict[tuple[str, ...], tuple[str, Callable[[bytes], object]]] = {
+    ("json", "jsonl", "ndjson"): ("JSON", _json),
+    ("npy", "npz"): ("NumPy arrays of numbers or text", _numpy),
+    ("rds", "rdata", "rda"): ("R data", _r),
+    ("parquet",): ("Parquet, which needs ratecheck's extra '[parquet]'", _parquet),
 }

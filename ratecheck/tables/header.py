@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ratecheck.core.errors import InputError
-from ratecheck.tables.cells import MISSING, SPREADSHEET_ERROR, is_value
-from ratecheck.tables.names import SIZE
-from ratecheck.tables.table import ROW_NAMES, UNNAMED, Table, listed, require_distinct, simplified
+from ratecheck.tables.cells import MISSING, SPREADSHEET_ERROR, Flags, is_value
+from ratecheck.tables.names import ROW_NAMES, SIZE, UNNAMED, simplified
+from ratecheck.tables.table import Table, listed
 
 Row = list[str]
 FIRST_ROWS = 300  # that are looked at
@@ -19,104 +19,84 @@ FIRST_ROWS = 300  # that are looked at
 
 @dataclass(frozen=True)
 class Header:
-    """Rows are counted from 0."""
+    """Rows go by the user's numbers for them."""
 
     first: int  # the first row of data
-    names: list[str]
+    names: Row  # empty where a column has none
     rows: dict[int, Row]  # those that gave names or units
     titles: list[int]  # the others above the data that are not empty
-    valued: list[int]  # the columns that hold numbers or dates
 
-    def table(self, frame: Any, numbering: Sequence[int]) -> Table:
-        """Name the cells from row `first` on. `numbering` is the user's for the rows above."""
-        frame.columns, unit = self.names, frame.index.name
+    def table(self, frame: pd.DataFrame) -> Table:
+        """Name the cells from row `first` on."""
+        unit = frame.index.name
         notes = [] if self.rows else ["It has no header, so the columns are numbered."]
         if len(self.rows) > 1:
-            notes.append(f"The header is {unit}s {listed(numbering[k] for k in self.rows)}.")
+            notes.append(f"The header is {unit}s {listed(self.rows)}.")
         if self.titles:
-            places = listed(f"{unit} {numbering[k]}" for k in self.titles)
+            places = listed(f"{unit} {k}" for k in self.titles)
             notes.append(f"Not used: {places} (above the table).")
-
-        cells = [np.asarray(frame[name]) for name in self.names]
-        repeats = np.zeros(len(frame), bool)
-        for row in self.rows.values():
-            repeats[_rows_like(cells, row)] = True
-        blank = _rows_like(cells, [""] * len(self.names))
-        padding = [
-            name
-            for k, name in enumerate(self.names)
-            if name in (ROW_NAMES, UNNAMED.format(k + 1)) and not any(map(str, cells[k]))
-        ]
-        aliases = {
-            name: [row[k] for row in self.rows.values() if row[k]]
-            for k, name in enumerate(self.names)
-        }
-        empty = np.zeros(len(frame), bool)
-        empty[blank] = True
-        kept = Table(frame.drop(columns=padding)[~empty], tuple(notes), aliases)
-        inside = blank[blank < np.flatnonzero(~empty)[-1]]
-        kept = kept.without(repeats[~empty], "the header again")
-        if len(inside) and len(kept.names) == 1:  # these may be missing values
-            places = listed(f"{unit} {k}" for k in frame.index[inside])
-            return Table(kept.frame, (*kept.notes, f"Not used: {places} (empty)."), aliases)
-        return kept
+        unnamed = [ROW_NAMES if self.rows and not k else UNNAMED.format(k + 1) for k in frame]
+        names = [" ".join(name.split()) or unnamed[k] for k, name in enumerate(self.names)]
+        aliases = {names[k]: [row[k] for row in self.rows.values() if row[k]] for k in frame}
+        again = np.any([_rows_like(frame, row) for row in self.rows.values()], axis=0)
+        empty = _rows_like(frame, [""] * len(names))
+        used = [k for k in frame if self.names[k] or (frame[k] != "").any()]
+        frame = frame[used].set_axis([names[k] for k in used], axis=1)
+        if len(used) == 1:  # its empty rows may be missing values
+            table = Table(frame, tuple(notes), aliases).without(empty, "empty")
+        else:
+            table = Table(frame[~empty], tuple(notes), aliases)
+        return table.without((again & ~empty)[~empty], "the header again")
 
 
-def _rows_like(cells: Any, row: Row) -> Any:
-    found = np.flatnonzero(cells[0] == row[0])
-    for column, text in zip(cells[1:], row[1:], strict=True):
-        found = found[column[found] == text]
-    return found
+def _rows_like(frame: pd.DataFrame, row: Row) -> Flags:
+    alike = np.ones(len(frame), bool)
+    for k, text in enumerate(row):
+        alike[alike] = np.asarray(frame[k])[alike] == text
+    return alike
 
 
-def _is_data(row: Row, valued: Sequence[int]) -> bool:
-    """Whether a row has a value or a missing value wherever the table has values."""
-    return any(is_value(row[k]) for k in valued) and all(
-        is_value(row[k]) or row[k].lower() in MISSING or SPREADSHEET_ERROR.fullmatch(row[k])
-        for k in valued
-    )
-
-
-def find_header(rows: Sequence[Row], width: int) -> Header:
+def find_header(rows: dict[int, Row], width: int) -> Header:
     """The header of the table whose rows have `width` cells, and whose first rows these are."""
-    full = {k: row for k, row in enumerate(rows) if len(row) == width and any(map(is_value, row))}
+    full = {k: row for k, row in rows.items() if len(row) == width and any(map(is_value, row))}
     if not full:
         raise InputError("it has no rows of numbers")
     values = np.sum([[is_value(cell) for cell in row] for row in full.values()], axis=0)
     filled = np.sum([[c.lower() not in MISSING for c in row] for row in full.values()], axis=0)
     valued = np.flatnonzero(2 * values > filled).tolist()
-    data = [k for k, row in full.items() if _is_data(row, valued)] or list(full)
-    while len(data) > 2 and _names_by_numbers(rows, data, valued):
+    data = [k for k, row in full.items() if _is_data([row[j] for j in valued])] or list(full)
+    while len(data) > 2 and _names_by_numbers([rows[k] for k in data], valued):
+        if _is_complete(rows.get(data[0] - 1, []), width):
+            break
         data.pop(0)
 
     first = data[0]
-    above = [k for k in range(first) if any(re.search(r"[^-=:+_|`\s]", c) for c in rows[k])]
-    while len(above) > 1 and _is_spoilt_data(rows[above[-2]], rows[above[-1]], valued, width):
-        top = rows[above[-3]] if len(above) > 2 else []
-        if len(top) == width > 2 and top[-1] and top[-1] == top[-2]:
-            break  # pandas' header of three rows ends with one that is nearly empty
+    above = [k for k in rows if k < first and re.search(r"[^-=:+_|`\s]", "".join(rows[k]))]
+    while len(above) > 1 and _is_spoilt_data([rows[k] for k in above], valued, width):
         first = above.pop()
+    while rows.get(first - 1) == [""] * width:
+        first -= 1
+    if above and len(rows[above[-1]]) != width:
+        line = " ".join(rows[above[-1]])[:60]
+        raise InputError(f"the line {line!r} is not a header for the {width} columns below it")
     block = above[-1:]  # the rows that stand together just above the data
-    while (
-        block and block[0] - 1 in above and len(rows[block[0] - 1]) == width == len(rows[block[0]])
-    ):
+    while block and block[0] - 1 in above and len(rows[block[0] - 1]) == width:
         block.insert(0, block[0] - 1)
-    if block and len(rows[block[0]]) != width:
-        raise InputError(
-            f"the line {' '.join(rows[block[0]])[:60]!r} is not a header for the "
-            f"{width} columns below it"
-        )
-    names, used = _names({k: rows[k] for k in block}, width)
-    require_distinct(names)
-    return Header(first, names, used, [k for k in above if k not in used], valued)
+    names, top = _names([rows[k] for k in block], width)
+    used = {k: rows[k] for k in block[top:]}
+    return Header(first, names, used, [k for k in above if k not in used])
 
 
-def _names_by_numbers(rows: Sequence[Row], data: list[int], valued: list[int]) -> bool:
+def _is_data(cells: Row) -> bool:
+    return any(map(is_value, cells)) and all(
+        is_value(cell) or cell.lower() in MISSING or SPREADSHEET_ERROR.fullmatch(cell)
+        for cell in cells
+    )
+
+
+def _names_by_numbers(rows: Sequence[Row], valued: list[int]) -> bool:
     """Whether the first row that looks like data is a header of numbers, as a pivot table's is."""
-    top, below = rows[data[0]], [rows[k] for k in data[1:]]
-    above = rows[data[0] - 1] if data[0] else []
-    if len(above) == len(top) and _is_complete(above):
-        return False
+    top, *below = rows
     if len(top) > 1 and not top[0] and all(row[0] for row in below):
         return True
     if len(valued) < 3 or not all(re.fullmatch(r"\d+(\.0|e\+?\d+)?", top[k]) for k in valued):
@@ -125,17 +105,18 @@ def _names_by_numbers(rows: Sequence[Row], data: list[int], valued: list[int]) -
     return rising and all(any(re.search(r"[.,]\d*[1-9]", row[k]) for row in below) for k in valued)
 
 
-def _is_complete(row: Row) -> bool:
+def _is_complete(row: Row, width: int) -> bool:
     """Whether a row could name the columns alone. Row names, and padding, need no name."""
-    names = row[1:] if len(row) > 1 and not row[0] else row
-    names = names[:-1] if len(names) > 2 and not names[-1] else names
-    return len(set(names)) == len(names) and not {"", "-"} & set(names)
+    names = [name for k, name in enumerate(row) if name or (k and (k < width - 1 or width < 3))]
+    return len(row) == width and len(set(names) - {"", "-"}) == len(names) > 0
 
 
-def _is_spoilt_data(above: Row, row: Row, valued: list[int], width: int) -> bool:
-    """Below a header, a row with numbers or missing values is data with a bad cell."""
-    if len(row) != width or len(above) != width or not _is_complete(above):
-        return False
+def _is_spoilt_data(rows: Sequence[Row], valued: list[int], width: int) -> bool:
+    """Below a header, a last row with numbers or missing values is data with a bad cell."""
+    *higher, above, row = rows
+    stacked = higher and len(higher[-1]) == width > 2 and higher[-1][-1] == higher[-1][-2] != ""
+    if stacked or len(row) != width or not _is_complete(above, width):
+        return False  # pandas' header of three rows ends with one that is nearly empty
     cells = [row[k] for k in valued]
     return all(cell.lower() in MISSING for cell in cells) or any(
         SPREADSHEET_ERROR.fullmatch(cell) or re.search(r"(?<![\w^])\d(?!/[a-z])", cell)
@@ -143,22 +124,14 @@ def _is_spoilt_data(above: Row, row: Row, valued: list[int], width: int) -> bool
     )
 
 
-def _names(block: dict[int, Row], width: int) -> tuple[list[str], dict[int, Row]]:
-    """The top row that names every column, with units below it; else all rows joined, as pandas'."""
-    sized = [k for k, row in block.items() if any(SIZE.fullmatch(simplified(c)) for c in row)]
-    if sized and _is_complete(block[sized[0]]) and len(set(block[min(block)])) == width:
-        block = {k: row for k, row in block.items() if k >= sized[0]}  # below a title
-    rows = list(block.values())
+def _names(rows: Sequence[Row], width: int) -> tuple[Row, int]:
+    """The names, and the first row used: one that names every column, or else all rows joined."""
     indexed = len(rows) > 2 and rows[-1][0] and not rows[-1][-1]  # pandas names its index below
-    for position, (k, row) in enumerate(() if indexed else block.items()):
-        lower = rows[position + 1 :]
-        heads = position > 0 and sum(map(bool, rows[position - 1])) > 1 and not row[0]
-        details = lower and any(map(is_value, row))
-        if _is_complete(row) and not details and not ((lower or heads) and not row[0]):
-            names, block = row, {j: cells for j, cells in block.items() if j >= k}
-            break
-    else:
-        index = rows[-1] if indexed else [""] * width
-        names = [index[k] or " ".join(row[k] for row in rows if row[k]) for k in range(width)]
-    unnamed = [ROW_NAMES if block and not k else UNNAMED.format(k + 1) for k in range(width)]
-    return [" ".join(name.split()) or unnamed[k] for k, name in enumerate(names)], block
+    complete = [k for k, row in enumerate(rows) if row[0] and _is_complete(row, width)]
+    sized = [k for k in complete if any(re.fullmatch(SIZE, simplified(c)) for c in rows[k])]
+    worded = [k for k in complete if k == len(rows) - 1 or not any(map(is_value, rows[k]))]
+    if not indexed and (found := sized or worded):
+        return rows[found[0]], found[0]
+    top = next((k for k, row in enumerate(rows[:-1]) if any(row[1:])), len(rows) - 1)
+    index = rows[-1] if indexed else [""] * width
+    return [index[k] or " ".join(row[k] for row in rows[top:]).strip() for k in range(width)], top

@@ -1,7 +1,6 @@
 """A table from what JSON, NumPy and R files hold: records, arrays, or several of those by name."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,17 @@ from ratecheck.core.errors import InputError, unknown
 from ratecheck.tables.table import Table, quoted
 
 
-def one_of(names: list[str], sheet: str | None) -> tuple[str, list[str]]:
-    """The name of the part of a file to read, and a note on the others."""
+def one_of(names: list[str], likely: list[str], sheet: str | None) -> tuple[str, list[str]]:
+    """The part of a file to read: `sheet`, or the only one that is `likely`. And a note on others."""
+    found = (likely or names) if sheet is None else [sheet]
     if not names:
         raise InputError("it has no rows of numbers")
-    if sheet is None and len(names) > 1:
-        raise InputError(f"it holds {quoted(names)}; choose one with --sheet")
-    chosen = names[0] if sheet is None else sheet
-    if chosen not in names:
-        raise unknown("sheet", chosen, names)
-    others = [name for name in names if name != chosen]
-    return chosen, [f"Only {chosen!r} is read, not {quoted(others)}."] if others else []
+    if len(found) > 1:
+        raise InputError(f"it holds {quoted(found)}; choose one with --sheet")
+    if found[0] not in names:
+        raise unknown("sheet", sheet, names)
+    others = quoted(name for name in names if name != found[0])
+    return found[0], [f"Only {found[0]!r} is read, not {others}."] if others else []
 
 
 def object_table(found: Any, sheet: str | None = None) -> Table:
@@ -34,12 +33,9 @@ def object_table(found: Any, sheet: str | None = None) -> Table:
         return Table.of(pd.json_normalize(found) if nested else pd.DataFrame(found))
     if hasattr(found, "coords") and found.ndim <= 2:  # an R matrix with names
         found = found.to_pandas().rename_axis(index=None)
-    try:
-        return Table.of(pd.DataFrame(found))
-    except InputError:
-        raise
-    except (ValueError, TypeError):
-        raise InputError("it holds no table of rows and columns") from None
+    if not np.ndim(found):
+        raise InputError("it holds no table of rows and columns")
+    return Table.of(pd.DataFrame(found))
 
 
 def _is_records(found: Any) -> bool:
@@ -48,21 +44,17 @@ def _is_records(found: Any) -> bool:
 
 def _named_parts(parts: dict[str, Any], sheet: str | None) -> Table:
     if {"columns", "data"} <= set(parts) <= {"columns", "data", "index"}:  # pandas' "split"
-        table = object_table(parts["data"], sheet)
-        if np.shape(parts["columns"]) != (len(table.names),):
-            raise InputError("its 'columns' do not name the columns of its 'data'")
-        return Table.of(table.frame.set_axis(parts["columns"], axis=1).reset_index(drop=True))
+        return object_table(pd.DataFrame(parts["data"], columns=parts["columns"]), sheet)
     tables = [
         name for name, part in parts.items() if isinstance(part, pd.DataFrame) or _is_records(part)
     ]
     if sheet is not None or tables or len(parts) == 1:
-        chosen, _ = one_of(tables if tables and sheet is None else list(parts), sheet)
-        notes = one_of(list(parts), chosen)[1]
+        chosen, notes = one_of(list(parts), tables, sheet)
         table = object_table(parts[chosen])
         frame = (
             table.frame.set_axis([chosen], axis=1) if table.names == ["column 1"] else table.frame
         )
-        return replace(table, frame=frame, notes=(*notes, *table.notes))
+        return Table(frame, (*notes, *table.notes))
     if parts and all(isinstance(part, Mapping) for part in parts.values()):
         return Table.of(pd.DataFrame(parts))
     return _columns(parts)
@@ -92,4 +84,4 @@ def _columns(parts: dict[str, Any]) -> Table:
     if matrices:
         axis = "column" if len(arrays[next(iter(matrices))]) == length else "row"
         notes.append(f"Each {axis} of {quoted(matrices)} is taken as a replicate.")
-    return Table.of(pd.DataFrame(columns).infer_objects(), notes)
+    return Table.of(pd.DataFrame(columns).infer_objects()).noting(*notes)

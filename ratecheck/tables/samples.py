@@ -1,20 +1,19 @@
 """The columns of a table that hold data to fit."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ratecheck.core.arrays import Floats
+from ratecheck.core.arrays import Floats, Integers
 from ratecheck.core.errors import InputError
+from ratecheck.tables.cells import Flags
 from ratecheck.tables.dates import days_in, holds_dates
 from ratecheck.tables.names import ROW_NUMBER
 from ratecheck.tables.table import Table, quoted
 from ratecheck.tables.totals import without_totals
 
-STATUS = re.compile(r"status|events?|observed|dead|death|died|delta|failed|failure")
+STATUS = r"status|events?|observed|dead|death|died|delta|failed|failure"
 MOST_COUNTED = 10**7
 _FLAGS = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1, "2": 2}
 
@@ -24,7 +23,7 @@ class Sample:
     label: str
     x: Floats  # days since 1970, if `dated`
     dated: bool
-    events: Any  # for censored times, whether each is an event
+    events: Flags | None  # for censored times, whether each is an event
     notes: tuple[str, ...]  # what was read, and what was not
 
 
@@ -51,7 +50,7 @@ def sample_in(
             f"dates in {quoted(chosen)} can only be the event times of the model poisson"
         )
 
-    table = without_totals(table, [name for name in used if name != status])
+    table = without_totals(table, [name for name in used if name != status], table.names)
     values = {name: days_in(table, name) if dated else table.numbers(name) for name in chosen}
     values |= {count: table.numbers(count)} if count else {}
     values |= {status: _flags(table, status)} if status else {}
@@ -91,12 +90,12 @@ def _data_column(table: Table, taken: list[str], kind: str) -> list[str]:
     free = [name for name in table.names if name not in taken]
     dates = [name for name in free if holds_dates(table, name)]
     found = [name for name in free if table.is_numeric(name)]
-    for name in table.called(ROW_NUMBER):
+    for name in table.called(f"{ROW_NUMBER}|index|id|row"):
         values = table.parsed(name)[0]
         if name in found and len(free) > 1 and not (values > np.floor(values)).any():
             found.remove(name)
     if kind in ("poisson", "censored"):  # these are models of times
-        times = [name for name in table.called(re.compile("times?")) if name in free]
+        times = [name for name in table.called("times?") if name in free]
         found = list(dict.fromkeys(times + dates * (kind == "poisson"))) or found
     if len(found := found or dates) != 1:
         raise InputError(f"name the data's column with --column. {table.listing}")
@@ -116,12 +115,12 @@ def _flags(table: Table, status: str) -> Floats:
     words = table.frame[status].astype(str).str.strip().str.lower()
     flags = words.str.replace(r"[.,]0*$", "", regex=True).map(_FLAGS).to_numpy(float)
     values, unreadable = table.parsed(status)
-    present = ~np.isnan(values) | np.isin(np.arange(len(flags)), unreadable)
+    present = ~np.isnan(values) | unreadable
     table.refuse(status, np.isnan(flags) & present, "it must be 1 for an event, 0 if censored")
     return flags
 
 
-def _counts(table: Table, name: str, counts: Floats) -> Any:
+def _counts(table: Table, name: str, counts: Floats) -> Integers:
     table.refuse(name, (counts < 0) | (counts % 1 != 0), "a count is a whole number of 0 or more")
     if counts.sum() > MOST_COUNTED:
         raise InputError(f"{name!r} adds up to {counts.sum():,.0f}; the limit is {MOST_COUNTED:,}")

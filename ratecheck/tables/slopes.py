@@ -21,7 +21,7 @@ Names = str | Sequence[str]
 
 
 def fit_table(
-    table: Any,
+    table: pd.DataFrame | str | Path,
     rate: RateLike | None = None,
     *,
     size: str | None = None,
@@ -99,5 +99,5 @@ def fit_table(
     )  # fmt: skip
     is_path = isinstance(table, str | Path)
     read = read_table(Path(table), sheet) if is_path else Table.of(pd.DataFrame(table))
-    found = TableChecks.of([read], [], choices, rate, criteria)
+    found = TableChecks([read], [], choices, rate, criteria)
     return [replace(check, notes=(*check.notes, *found.remarks())) for check in found.judged()]

@@ -5,56 +5,34 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ratecheck.core.arrays import Floats
 from ratecheck.tables.table import Table
 
-_TOTAL = r"(grand |sub-?)?totals?|sum"
-_SUMMARY = re.compile(rf"(?i)({_TOTAL}|mean|average|median|sd|std|min|max|count|all|overall):?")
-_SUBTOTAL = re.compile(rf"(?i)\b({_TOTAL})\b")
+_TOTAL = r"(?i)(.* |sub-?)?totals?:?"
+_SUMMARY = r"(?i)(sum|mean|average|median|sd|std|min|max|count|all|overall):?"
 FEWEST_TERMS = 5  # below which a row may equal the others' sum by chance
 
 
-def without_totals(table: Table, names: Sequence[str], *, grouped: bool = False) -> Table:
-    """Set aside the rows that are labelled as summaries, or that add up the columns `names`.
+def without_totals(table: Table, summed: Sequence[str], labelled: Sequence[str]) -> Table:
+    """Set aside the rows that a column `labelled` calls a total, or at the end a summary.
 
-    In a `grouped` table, a column of text names methods, which may well be called "median".
+    So is a first or last row that is the sum of the others in all the columns `summed`.
     """
-    if not names:
-        return table
-    values = np.array([table.parsed(name)[0] for name in names]).T
-    totals, labelled = np.zeros(len(table), bool), np.zeros(len(table), bool)
-    for name in table.names:
+    totals = np.zeros(len(table), bool)
+    for name in labelled:
         cells = table.frame[name]
-        words = (cells.iloc[table.parsed(name)[1]] if table.is_numeric(name) else cells).unique()
-        if subtotals := [word for word in words if _SUBTOTAL.search(str(word))]:
-            labelled |= cells.isin(subtotals).to_numpy()
-        # A footer's labels come once each. One that comes again is a group, such as a method.
-        if grouped and not table.is_numeric(name):
-            continue
-        for rows in (range(len(table) - 1, 0, -1), [0]):
-            for row in rows:
-                cell = cells.iloc[row]
-                pattern = _SUMMARY if row else re.compile(f"(?i)({_TOTAL}):?")
-                if not pattern.fullmatch(str(cell).strip()) or (cells == cell).sum() > 1:
-                    break
-                totals[row] = True
-
-    start = 0
-    for row in np.flatnonzero(labelled).tolist() if 2 * labelled.sum() <= len(table) else ():
-        everything = values[:row][~totals[:row]] if row == len(table) - 1 else values[:0]
-        totals[row] |= _adds_up(values[row], values[start:row]) or _adds_up(values[row], everything)
-        start = row + 1
-    rest = np.flatnonzero(~totals)
-    if len(rest) > FEWEST_TERMS:
-        kept = values[rest] if totals.any() else values
-        for row, others in ((rest[-1], kept[:-1]), (rest[0], kept[1:])):
-            if _adds_up(values[row], others):
-                totals[row] = (np.abs(values[row]) > 2 * np.fmax.reduce(np.abs(others))).any()
+        words = cells[table.parsed(name)[1]].value_counts()
+        total = cells.isin([word for word in words.index if re.fullmatch(_TOTAL, str(word))])
+        totals |= total.to_numpy() & (3 * total.sum() <= len(table))  # more would be a group
+        footer = [k for k in words.index[words == 1] if re.fullmatch(_SUMMARY, str(k))]
+        totals |= (cells.isin(footer) | totals)[::-1].cummin()[::-1].to_numpy()
+    rows = np.flatnonzero(~totals)
+    values = np.reshape([table.parsed(name)[0][rows] for name in summed], (len(summed), len(rows)))
+    for end in (-1, 0) if len(rows) > FEWEST_TERMS else ():
+        filled = values[np.isfinite(values[:, end])]
+        row, others = (
+            filled[:, end],
+            np.nan_to_num(np.delete(filled, end, axis=1), posinf=0, neginf=0),
+        )
+        stands_out = (np.abs(row) > 2 * np.abs(others).max(axis=1)).any()
+        totals[rows[end]] = stands_out and np.allclose(row, others.sum(axis=1), 1e-4, 0)
     return table.without(totals, "a total or summary of other rows")
-
-
-def _adds_up(row: Floats, others: Floats) -> bool:
-    filled = ~np.isnan(row)
-    with np.errstate(all="ignore"):
-        sums = np.nansum(others, axis=0)
-    return bool(len(others) and filled.any() and np.allclose(row[filled], sums[filled], 1e-4, 0))

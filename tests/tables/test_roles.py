@@ -25,7 +25,7 @@ TWO = [-0.503, -0.299]
         (["label-starts-with-hash.csv"], TWO, "#1"),
         (["units-row.csv"], TWO, "The header is lines 1, 2"),
         (["labels-differ-in-case.csv"], [-0.497, -0.298], "eb"),
-        (["one-row-method.csv"], [-0.499], "'slow' is too short"),
+        (["one-row-method.csv"], [-0.499], "three sizes: 'slow'"),
         (["greek-labels.csv"], [-0.499, -0.491], "β=1"),
         (["column-per-size.csv"], [-0.503], "100, 1,000, 10,000, 100,000"),
         ([f"sizes-in-names/res_n{k}e3.csv" for k in (1, 2, 5)], [-0.537], "1,000, 2,000, 5,000"),
@@ -52,7 +52,7 @@ def test_shapes_of_public_result_files(cli, checks, arguments, slopes, said):
     ("name", "cause"),
     [
         ("sizes-in-k.csv", "line 7, column 'n': '1k'"),
-        ("estimate-and-truth.csv", "--truth 'true'"),
+        ("estimate-and-truth.csv", "what the column 'estimate' is"),
         ("two-tables.txt", "shape changes at line 8"),
     ],
 )
@@ -73,8 +73,8 @@ MIXED = np.where(REP > 4, SLOW, FAST)
     ("extra", "said"),
     [
         ({"seconds": N * RNG.lognormal(0, 0.1, 32)}, "'seconds' (by its name, not a distance)"),
-        ({"rhat": RNG.choice([1.0, 1.01], 32)}, "'rhat' (an outcome"),
-        ({"seed": REP * 27 + 5}, "'seed' (numbers the replicates again)"),
+        ({"rhat": RNG.choice([1.0, 1.01], 32)}, "'rhat' (a diagnostic)"),
+        ({"seed": REP * 27 + 5}, "'seed' (numbers the rows)"),
         ({"seed": RNG.permutation(10**6)[:32]}, "'seed' (numbers the rows)"),
         ({"log": [f"fit-{k}.txt" for k in range(32)]}, "'log' (text that differs in every row)"),
         ({"alpha": 2, "blank": np.nan}, "'alpha' (always 2), 'blank' (empty)"),
@@ -94,14 +94,18 @@ DOUBTS = {
         {"ignore": "h"},
         1,
     ),
-    "a method called SE": (BASE.assign(SE=SLOW), {"distance": ["error", "SE"]}, 2),
+    "a method called SE": (
+        BASE.drop(columns="error").assign(Matern=FAST, SE=SLOW),
+        {"distance": ["Matern", "SE"]},
+        2,
+    ),
     "a method called count": (BASE.assign(count=SLOW), {"distance": ["error", "count"]}, 2),
     "a column that grows": (BASE.assign(memory=1 / SLOW), {"ignore": "memory"}, 1),
     "signed errors": (BASE.assign(bias=FAST * (-1) ** REP), {"truth": 0}, 2),
     "an outcome in words": (BASE.assign(ok=RNG.choice(["yes", "no"], 32)), {"ignore": "ok"}, 1),
     "a setting that counts up": (
-        pd.DataFrame({"n": N, "run": REP, "error": FAST * N ** (REP / 20)}),
-        {"by": "run"},
+        pd.DataFrame({"n": N, "d": REP, "error": FAST * N ** (REP / 20)}),
+        {"by": "d"},
         8,
     ),
     "methods numbered like replicates": (

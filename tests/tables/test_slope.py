@@ -104,7 +104,7 @@ def test_a_numeric_setting_is_never_pooled_in_silence(cli, checks):
     pd.concat(LONG.assign(k=k, error=ERROR * k) for k in (1, 5)).to_csv("t.csv", index=False)
     assert_same(checks("t.csv")["5"])
     Path("uneven.csv").write_text(Path("t.csv").read_text().rsplit("\n", 2)[0])
-    assert "--by 'k'" in cli("slope", "uneven.csv")[2]
+    assert "what the column 'k' is" in cli("slope", "uneven.csv")[2]
     assert_same(checks("t.csv", "--by", "K")["5"])
 
 
