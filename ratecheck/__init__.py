@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ratecheck.core.errors import InputError as InputError
     from ratecheck.execution.command import Command as Command
     from ratecheck.execution.trials import replay as replay
+    from ratecheck.models.data_fit import DataFit as DataFit
+    from ratecheck.models.data_fit import fit_data as fit_data
     from ratecheck.rates import Rate as Rate
     from ratecheck.study.judging import load as load
     from ratecheck.study.planner import Plan as Plan
@@ -36,6 +38,8 @@ _HOMES = {
     "assert_rate": "testing",
     "fit_rate": "api",
     "fit_table": "tables.slopes",
+    "fit_data": "models.data_fit",
+    "DataFit": "models.data_fit",
     "compare": "verdict.comparison",
     "Comparison": "verdict.comparison",
     "Command": "execution.command",

@@ -7,9 +7,9 @@ def catalog() -> int:
 
     from rich.table import Table
 
-    from ratecheck.cli.fit_models import KINDS
     from ratecheck.metrics import METRICS
     from ratecheck.models import MODELS
+    from ratecheck.models.data_fit import KINDS
     from ratecheck.report.terminal import console
     from ratecheck.study.catalog import shipped_studies
     from ratecheck.truths import TRUTHS

@@ -56,21 +56,23 @@ def fit(
     out
         The folder for results. By default, one in ratecheck-results for these data and options.
     """
-    from ratecheck.cli.fit_models import Request, fitted, kind_of
     from ratecheck.core.folders import RESULTS, Output, free_folder
-    from ratecheck.report.fitted import FILES, write_fit
+    from ratecheck.models.data_fit import fit_data, kind_of
+    from ratecheck.report.fitted import FILES, Fitted, write_fit
     from ratecheck.report.terminal import console
     from ratecheck.tables.formats import file_identity, read_table
     from ratecheck.tables.samples import sample_in
 
-    request = Request(status, lower, upper, noise, exposure, seed, draws)
-    kind = kind_of(model, request)
-    table = read_table(data, sheet)
+    kind = kind_of(model)
+    table = read_table(data, sheet, [*column, *filter(None, (status, count))])
     sample = sample_in(
         table, column, kind=kind, status=status, count=count, drop_missing=drop_missing
     )
 
-    options = vars(request) | {"count": count, "sheet": sheet, "seed": seed or None}
+    options = {
+        "status": status, "lower": lower, "upper": upper, "noise": noise, "exposure": exposure,
+        "seed": seed or None, "draws": draws, "count": count, "sheet": sheet,
+    }  # fmt: skip
     if out:  # a longer run, or another seed, may replace the one in a folder that the user chose
         del options["draws"], options["seed"]
     given = "".join(f" --{name} {value}" for name, value in options.items() if value is not None)
@@ -79,8 +81,12 @@ def fit(
     output.require_free(FILES)  # before the wait
 
     read = f"Read {len(sample.x):,} values of {sample.label!r} from {data.name}."
-    result = fitted(kind, sample, request, [read, *sample.notes])
-    page = write_fit(result, output)
-    for line in (*result.notes, result.convergence, f"Report: {page}"):
+    found = fit_data(
+        kind, sample.x, status=sample.status, lower=lower, upper=upper, noise=noise,
+        exposure=exposure, draws=draws, seed=seed,
+    )  # fmt: skip
+    fitted = Fitted(found, sample.label, (read, *sample.notes, *found.notes))
+    page = write_fit(fitted, output)
+    for line in filter(None, (*fitted.notes, fitted.convergence, found.rise, f"Report: {page}")):
         console().print(line)
-    return 0 if result.posterior.converged else 3
+    return 0 if found.posterior.converged and not found.rise else 3

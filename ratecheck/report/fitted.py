@@ -1,8 +1,8 @@
 """The report on one posterior."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,15 @@ from ratecheck.core.arrays import Floats
 from ratecheck.core.diagnostics import worst
 from ratecheck.core.folders import Output
 from ratecheck.core.records import Band
+from ratecheck.models.data_fit import KINDS, DataFit, as_dates
 from ratecheck.models.posterior import Posterior
 from ratecheck.report.figures import GREY, draw_band, figure_files, panels, styled
-from ratecheck.report.grids import Picture
+from ratecheck.report.grids import Picture, picture_of
 from ratecheck.report.page import render
 from ratecheck.verdict.result import plain
 
 MOST_EXPORTED = 1000  # draws a chain
+SPIKE = 10  # times the height of the rest, above which the start of a decreasing curve is cut off
 SHARES = (0.05, 0.5, 0.95)
 FILES = ("bands.csv", "draws.csv", "summary.json", "posterior.pdf", "posterior.png", "report.html")
 
@@ -31,21 +33,38 @@ FILES = ("bands.csv", "draws.csv", "summary.json", "posterior.pdf", "posterior.p
 class Fitted:
     """A posterior, and what its report says about it."""
 
-    title: str
+    fit: DataFit
     variable: str
-    height: str  # what the curve is
-    posterior: Posterior
-    picture: Picture
-    dates: Callable[[Floats], Any] | None  # turns places into dates, if the data were those
     notes: tuple[str, ...]
-    advice: str  # for chains that did not converge
+
+    @property
+    def posterior(self) -> Posterior:
+        return self.fit.posterior
+
+    @cached_property
+    def picture(self) -> Picture:
+        return picture_of(self.fit)
+
+    @property
+    def title(self) -> str:
+        return f"{KINDS[self.fit.model]} of {self.variable}"
+
+    @property
+    def height(self) -> str:
+        """What the curve is."""
+        heights = {
+            "poisson": "events per day" if self.fit.dated else "intensity",
+            "censored": "hazard",
+        }
+        return heights.get(self.fit.model, "density")
 
     @property
     def convergence(self) -> str:
         if not self.posterior.diagnostics:
             return "The draws are exact and independent."
         found = worst(self.posterior.diagnostics.values())
-        advice = "" if found.converged else f" {self.advice}."
+        heaped = " or, for heaped data, --noise rounding:STEP" * (self.fit.model == "density")
+        advice = "" if found.converged else f" Try more --draws{heaped}."
         verb = "converged" if found.converged else "did NOT converge"
         return f"The chains {verb} (largest R-hat {found.rhat:.3f}, smallest ESS {found.ess:.0f}).{advice}"
 
@@ -65,6 +84,7 @@ def write_fit(fitted: Fitted, output: Output) -> Path:
     trace = {name: np.quantile(values, SHARES) for name, values in posterior.trace.items()}
     summary = {
         "converged": posterior.converged,
+        "rise": fitted.fit.rise or None,
         "notes": fitted.notes,
         "quantiles": trace,
         "diagnostics": {name: vars(found) for name, found in posterior.diagnostics.items()},
@@ -86,7 +106,7 @@ def write_fit(fitted: Fitted, output: Output) -> Path:
 
 def _bands_csv(fitted: Fitted, band: Band) -> str:
     columns = {"x": band.grid, "q05": band.low, "median": band.median, "q95": band.high}
-    columns |= {"date": fitted.dates(band.grid).astype(str)} if fitted.dates else {}
+    columns |= {"date": as_dates(band.grid).astype(str)} if fitted.fit.dated else {}
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return "".join(f"{','.join(map(str, row))}\n" for row in (columns, *rows))
 
@@ -111,9 +131,17 @@ def _figure(fitted: Fitted, band: Band) -> Figure:
     heights = _draw(axes, fitted, band, low, high)
     shown = (picture.grid >= low) & (picture.grid <= high)
     peak = max(band.median[shown].max(), heights.max())
-    axes.set(
-        title=fitted.title, ylim=(0, 1.08 * max(peak, min(band.high[shown].max(), 1.5 * peak)))
-    )
+    top = max(peak, min(band.high[shown].max(), 1.5 * peak))
+    if picture.decreasing:  # a spike at the start, as of p-values, would flatten all the rest
+        later = shown & (picture.grid >= low + (high - low) / 10)
+        rest = max(band.median[later].max(), heights[1 + len(heights) // 10 :].max(initial=0))
+        if 0 < SPIKE * rest < top:
+            top = np.clip(heights.max(), 3 * rest, 5 * rest)
+            reach = f"the median reaches {band.median.max():.3g},\nand the data {heights.max():.3g}"
+            axes.annotate(
+                f"Cut off at the top: {reach}", (0.2, 0.6), xycoords="axes fraction", size=8
+            )
+    axes.set(title=fitted.title, ylim=(0, 1.08 * top))
     axes.ticklabel_format(axis="y", scilimits=(-3, 4))
     axes.legend()
     for whole in others:
@@ -121,7 +149,7 @@ def _figure(fitted: Fitted, band: Band) -> Figure:
         whole.set(
             title=f"The whole range, with the {beyond:,} further out",
             yscale="log",
-            ylim=(heights[heights > 0].min() / 20, 2 * band.high.max()),
+            ylim=(heights[heights > 0].min() / 20, min(2 * band.high.max(), 100 * heights.max())),
         )
         whole.yaxis.set_major_formatter("{x:g}")
         whole.yaxis.set_minor_locator(NullLocator())
@@ -131,7 +159,11 @@ def _figure(fitted: Fitted, band: Band) -> Figure:
 def _draw(axes: Axes, fitted: Fitted, band: Band, low: float, high: float) -> Floats:
     """Returns the histogram's heights."""
     heights, edges = fitted.picture.histogram(low, high)
-    placed, origin = fitted.dates or np.asarray, fitted.picture.origin
+    origin = fitted.picture.origin
+
+    def placed(x: Floats) -> Any:
+        return as_dates(x) if fitted.fit.dated else x
+
     with mpl.rc_context({"date.converter": "concise"}):
         axes.set(xlim=placed(np.add([low, high], origin)))
     axes.fill_between(

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 from ratecheck.core.arrays import Floats
+from ratecheck.models.data_fit import SMOOTH, DataFit
+from ratecheck.models.posterior import Posterior
+from ratecheck.processes import Exposure
 
 POINTS = 200  # across the plot
 MOST_POINTS = 2000
@@ -21,7 +24,8 @@ class Picture:
     curves: Callable[[Floats], Floats]  # the draws on a part of the grid
     view: tuple[float, float]  # the range that holds the bulk
     data: Floats
-    exposure: Any = None  # of a counting process
+    exposure: Exposure | None = None  # of a counting process
+    decreasing: bool = False
 
     def histogram(self, low: float, high: float) -> tuple[Floats, Floats]:
         """Heights and edges. The edges of rounded data fall between their values."""
@@ -50,7 +54,15 @@ def _bulk(x: Floats, low: float, high: float, margin: float = 0) -> tuple[float,
     return (start, end) if 0 < end - start < (high - low) / 2 else (low, high)
 
 
-def of_mixture(posterior: Any, x: Floats) -> Picture:
+def picture_of(fit: DataFit) -> Picture:
+    if fit.model in SMOOTH:
+        return _of_mixture(fit.posterior, fit.x)
+    if fit.model == "polya-tree":
+        return _of_tree(fit.posterior, fit.x, fit.origin, fit.length)
+    return _of_steps(fit)
+
+
+def _of_mixture(posterior: Posterior, x: Floats) -> Picture:
     """A Gaussian mixture has its mass within a few sigma of the data, and is smooth on that scale."""
     sigma = float(np.median(posterior.trace["sigma"]))
     low, high = x.min() - 4 * sigma, x.max() + 4 * sigma
@@ -71,19 +83,21 @@ def of_mixture(posterior: Any, x: Floats) -> Picture:
     return Picture(0.0, grid, posterior.curve, view, x)
 
 
-def of_steps(posterior: Any, x: Floats, origin: float, length: float, exposure: Any) -> Picture:
+def _of_steps(fit: DataFit) -> Picture:
     """A decreasing function may fall steeply anywhere from the smallest value on."""
-    view = (0.0, _bulk(x, 0, length)[1])
+    x, origin, length = fit.x, fit.origin, fit.length
+    filled = np.count_nonzero(x > length / 2) >= max(5, len(x) / 100)  # a flat part, and no tail
+    view = (0.0, length if filled else _bulk(x, 0, length)[1])
     parts = [
         np.linspace(*view, POINTS + 1),
         np.geomspace(x[x > 0].min() / 2, length, POINTS),
         np.quantile(x, np.linspace(0, 1, POINTS // 2)),
     ]
     grid = np.unique(np.concatenate(parts).clip(0, length) + origin) - origin
-    return Picture(origin, grid.clip(0, length), posterior.curve, view, x, exposure)
+    return Picture(origin, grid.clip(0, length), fit.posterior.curve, view, x, fit.exposure, True)
 
 
-def of_tree(posterior: Any, x: Floats, origin: float, length: float) -> Picture:
+def _of_tree(posterior: Any, x: Floats, origin: float, length: float) -> Picture:
     """A Pólya tree's draws are rough on every scale, so they are shown as averages over bins."""
     view = _bulk(x, 0, length)
     bins = 2 ** int(np.clip(np.log2(len(x)) / 2 + 1, 4, 8))

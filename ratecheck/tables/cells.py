@@ -17,9 +17,8 @@ DATE = re.compile(
     r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})"
     r"([T ]\d\d?:.*)?"
 )
-NUMBER = re.compile(
-    r"[-+−]?((\d+[.,]?\d*|[.,]\d+|\d{1,3}([.,'_ \u00a0\u202f]\d{3})+([.,]\d*)?)([eE][-+−]?\d+)?|[Ii]nf)"
-)
+_THOUSANDS = r"\d{1,3}(?P<mark>[.,'_ \u00a0\u202f])\d{3}((?P=mark)\d{3})*([.,]\d*)?"
+NUMBER = re.compile(rf"[-+−]?((\d+[.,]?\d*|[.,]\d+|{_THOUSANDS})([eE][-+−]?\d+)?|[Ii]nf)")
 # Meant as a number, even if it is spelt as 10k, 5% or 0.3 (0.1).
 NUMERIC = re.compile(rf"{NUMBER.pattern} ?([%(±*].*|[A-Za-z]{{0,3}})|{SPREADSHEET_ERROR.pattern}")
 GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}

@@ -18,7 +18,7 @@ from ratecheck.rates import Rate, RateLike, as_rate
 from ratecheck.rates.formula import names_in
 from ratecheck.study.results import RateResult
 from ratecheck.tables.layout import Choices, Layout, determines
-from ratecheck.tables.roles import find_roles
+from ratecheck.tables.roles import find_roles, take_own_roles
 from ratecheck.tables.sizes import with_sizes
 from ratecheck.tables.table import Table, listed, quoted
 from ratecheck.tables.totals import without_totals
@@ -45,12 +45,14 @@ class TableChecks:
         if not size and len(named) == 1 and not _named_by(rate, ["n"]):
             size = named[0]
         table, size = with_sizes(tables, paths, size, choices.columns == "sizes")
-        n = table.numbers(size)
-        table.refuse(size, ~(n > 0) | np.isinf(n), "a size must be a positive number")
+        if table.names[:5] == ["check", "metric", "n", "replicate", "distance"]:
+            table = table.without(table.frame["metric"].fillna("").eq("").to_numpy(), "no metric")
+        table = _in_range(table, size, criteria)
         self.rate, self.in_formula = rate, _named_by(rate, table.names)
         variable, to_zero = _variable(table, size, self.in_formula, rate, criteria.grows)
         self.criteria = Criteria.model_validate(dict(criteria, variable=variable))
         self.layout = layout = Layout(table, size, choices)
+        take_own_roles(layout)
         find_roles(layout, choices, self.in_formula, 0 if criteria.grows else 1 if to_zero else -1)
 
         codes = layout.codes(*layout.groups)
@@ -60,8 +62,8 @@ class TableChecks:
             raise InputError(f"{names} make {checks:,} checks; the limit is {MOST_CHECKS:,}")
         self.groups: list[Integers] = []  # the rows of each
         self.short = []  # the names of those with too few sizes
-        for rows in pd.Series(n).groupby(codes).indices.values():
-            if criteria.judges(pd.unique(n[rows])).sum() >= FEWEST_SIZES:
+        for rows in pd.Series(codes).groupby(codes).indices.values():
+            if len(pd.unique(layout.sizes[rows])) >= FEWEST_SIZES:
                 self.groups.append(rows)
             else:
                 self.short.append(self._label(layout.groups, rows[0]))
@@ -81,9 +83,6 @@ class TableChecks:
         notes, unused = list(self.layout.table.notes), self.layout.unused.items()
         if reasons := [f"{name!r} ({why})" for name, why in unused if name not in self.in_formula]:
             notes.append(f"Columns not used: {listed(reasons, 30)}.")
-        n = self.layout.sizes
-        if outside := listed(f"{size:,.15g}" for size in np.unique(n[~self.criteria.judges(n)])):
-            notes.append(f"Not judged, as they are outside the range given: the sizes {outside}.")
         if self.short:
             notes.append(
                 f"Not judged, as too short for a rate's three sizes: {quoted(self.short)}."
@@ -92,7 +91,6 @@ class TableChecks:
 
     def judged(self) -> list[RateResult]:
         layout = self.layout
-        self.criteria.require_sizes(pd.unique(layout.sizes))
         if not self.groups:
             raise InputError(
                 f"a rate needs at least three different sizes, and no group of {quoted(layout.groups)} "
@@ -116,19 +114,25 @@ class TableChecks:
     def _distances(self, name: str) -> Floats:
         values, refuse = self.layout.values(name), self.layout.table.refuse
         refuse(name, values < 0, "a distance cannot be negative; for signed errors, give --truth 0")
-        zero = (values == 0) & self.criteria.judges(self.layout.sizes) & (not self.layout.draw)
-        exact = "" if self.layout.truth is None else "it equals the truth, and "
-        refuse(name, zero, f"{exact}zero has no logarithm, and so no rate")
+        if not (self.layout.draw or self.criteria.log_of_mean):  # there, zeros enter a mean
+            exact = "" if self.layout.truth is None else "it equals the truth, and "
+            refuse(
+                name, values == 0, f"{exact}zero has no logarithm; see --log-of-mean or --max-size"
+            )
         return values
 
     def _label(self, names: Sequence[str], row: int) -> str:
-        return ", ".join(self.layout.table.cell(name, row) or "NA" for name in names)
+        return ", ".join(self.layout.table.cell(name, row) or "NA" for name in names if name)
 
     def _check(self, rows: Integers, metric: str, distances: Floats) -> RateResult:
         values = {key: float(self.layout.columns[key].values[rows[0]]) for key in self.settings}
-        name = self._label(self.layout.groups, rows[0])
+        groups = [key for key in self.layout.groups if key != self.layout.metric]
+        name, metric = (
+            self._label(groups, rows[0]),
+            self._label([self.layout.metric], rows[0]) or metric,
+        )
         settings = {k: int(x) if x.is_integer() else x for k, x in values.items() if np.isfinite(x)}
-        group = self._label([key for key in self.layout.groups if key not in settings], rows[0])
+        group = self._label([key for key in groups if key not in settings], rows[0])
         try:
             evidence = self._evidence(rows, metric, distances)
             if evidence.failed.all():
@@ -151,7 +155,30 @@ class TableChecks:
         if name := dict(zip(layout.distances, layout.errors, strict=False)).get(metric):
             errors = layout.table.numbers(name)
             layout.table.refuse(name, (errors < 0) | np.isinf(errors), "it is no standard error")
-        return Evidence.from_columns(n, distances, errors[rows] if name else None)
+        evidence = Evidence.from_columns(n, distances, errors[rows] if name else None)
+        if (unconverged := layout.unconverged[rows]).any():  # the table lacks their chains' range
+            disputed = np.where(unconverged & evidence.usable, distances, np.nan)
+            return replace(evidence, disputed=np.column_stack([disputed, disputed]))
+        return evidence
+
+
+def _in_range(table: Table, size: str, criteria: Criteria) -> Table:
+    """The rows at the sizes that are judged. Nothing else in the other rows matters."""
+    n = table.numbers(size)
+    table.refuse(size, ~(n >= 0), "a size must be a positive number")
+    judged = criteria.judges(n)
+    endless = judged & ((n == 0) | np.isinf(n))
+    table.refuse(size, endless, "it has no logarithm; leave it out with --min-size or --max-size")
+    criteria.require_sizes(pd.unique(n))
+    if judged.all():
+        return table
+    texts = [table.frame[name] for name in table.names if not table.is_numeric(name)]
+    lost = quoted(
+        str(label) for cells in texts for label in cells[~cells.isin(cells[judged])].unique()
+    )
+    sizes = listed(f"{size:,.15g}" for size in np.unique(n[~judged]))
+    reason = f"the sizes {sizes}, outside the range given{lost and f', and so all of {lost}'}"
+    return table.without(~judged, reason)
 
 
 def _draws(layout: Layout, rows: Integers, draws: Floats) -> Iterator[tuple[float, int, Floats]]:
@@ -172,8 +199,11 @@ def _as_name(column: str) -> str:
 
 def _named_by(rate: RateLike | None, columns: Sequence[str]) -> list[str]:
     text = rate.text if isinstance(rate, Rate) else rate if isinstance(rate, str) else ""
-    used = names_in(text, [_as_name(column) for column in columns])
-    return [column for column in columns if _as_name(column) in used]
+    spellings = {_as_name(column): column for column in columns}
+    ends = {_as_name(column.rpartition(".")[2]): column for column in columns}  # beta in truth.beta
+    spellings = {end: ends[end] for end in ends if end not in ("n", "h")} | spellings
+    used = {spellings[name] for name in names_in(text, spellings)}
+    return [column for column in columns if column in used]
 
 
 def _variable(

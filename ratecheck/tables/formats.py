@@ -6,13 +6,14 @@ import gzip
 import io
 import json
 import lzma
+import math
 import os
 import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -29,10 +30,26 @@ from ratecheck.tables.text import text_table
 MOST_BYTES = 2 * 10**9
 # R compresses its files whatever they are called, so the first bytes decide.
 _COMPRESSIONS = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
+_ZIP = b"PK\x03\x04"
+_UNREAD = {
+    b"MATLAB 7.3": "MATLAB 7.3 (unlike what -v7 writes)",
+    b"# Created by Octave": "Octave's text (unlike what -v7 writes)",
+    b"\x89HDF": "HDF5",
+    b"CDF\x01": "NetCDF",
+    b"ARROW1": "Feather",
+    b"SQLite format": "SQLite",
+    b"<stata_dta>": "Stata",
+    b"$FL2": "SPSS",
+    b"%PDF": "PDF",
+    b"(\xb5/\xfd": "Zstandard",
+}
 
 
-def read_table(path: Path, sheet: str | None = None) -> Table:
-    """`sheet` picks one of a workbook's sheets, or one of the objects in a file of several."""
+def read_table(path: Path, sheet: str | None = None, data: Sequence[str] | None = None) -> Table:
+    """`sheet` picks one of a workbook's sheets, or one of the objects in a file of several.
+
+    For data to fit, `data` has the columns that were asked for, if any, and nothing is reshaped.
+    """
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix[1:]
@@ -40,15 +57,25 @@ def read_table(path: Path, sheet: str | None = None) -> Table:
         if suffix in ("pkl", "pickle", "joblib"):
             raise InputError("a pickle can run code, so it is never opened; save the table as CSV")
         content = _content(path)
+        for start, kind in _UNREAD.items():
+            if content.startswith(start):
+                raise InputError(f"its format, {kind}, is not read; save the table as CSV")
         if suffix in ("xlsx", "xlsm", "xlsb", "xls", "ods"):
             return _workbook(content, sheet)
         for suffixes, (kind, reader) in _READERS.items():
             if suffix in suffixes:
                 with _reading(kind):
-                    return object_table(reader(content), sheet)
+                    return object_table(reader(content), sheet, data)
         if sheet is not None:
             raise InputError("--sheet does not apply to a text table")
-        return text_table(_decoded(content))
+        if content.startswith(_ZIP):
+            raise InputError("its format, ZIP, is not read; unpack it first")
+        if "\0" in (text := _decoded(content)):
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise InputError(
+                f"line {line} has a NUL character, and binary .{suffix} files are not read"
+            )
+        return text_table(text)
     except (InputError, csv.Error) as error:
         raise InputError(f"{path.name}: {error}") from None
 
@@ -73,7 +100,8 @@ def _reading(kind: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"it cannot be read as {kind}: {str(error)[:100]}") from error
+        advice = "If the file is sound, save the table as CSV"
+        raise InputError(f"it cannot be read as {kind} ({str(error)[:100]}). {advice}") from error
 
 
 def _content(path: Path) -> bytes:
@@ -85,7 +113,7 @@ def _content(path: Path) -> bytes:
             content = library.decompress(content)
     if content.startswith(tuple(_COMPRESSIONS)):
         raise InputError("it is compressed twice")
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(_ZIP):
         with _reading("an archive"), zipfile.ZipFile(io.BytesIO(content)) as archive:
             _limit(sum(member.file_size for member in archive.infolist()))
     return content
@@ -107,14 +135,22 @@ def _numpy(content: bytes) -> object:
 
 
 def _r(content: bytes) -> object:
-    import rdata
+    from ratecheck.tables.r import r_objects  # rdata is slow to import
 
-    classes = {
-        **rdata.conversion.DEFAULT_CLASS_MAP,
-        "Date": lambda x, _: pd.to_datetime(np.asarray(x, float), unit="D").to_numpy(),
-        "POSIXct": lambda x, _: pd.to_datetime(np.asarray(x, float), unit="s").to_numpy(),
-    }
-    return rdata.conversion.convert(rdata.parser.parse_data(content), classes)
+    return r_objects(content)
+
+
+def _matlab(content: bytes) -> object:
+    from scipy.io import matlab
+
+    with suppress(TypeError):  # as from an object, which has no shape
+        _limit(sum(8 * math.prod(shape) for _, shape, _ in matlab.whosmat(io.BytesIO(content))))
+    found = matlab.loadmat(io.BytesIO(content), simplify_cells=True)
+    parts = {name: part for name, part in found.items() if not name.startswith("__")}
+    plain = {k: part for k, part in parts.items() if not isinstance(part, matlab.MatlabOpaque)}
+    if parts and not plain:
+        raise InputError("MATLAB's tables and objects are not read; use writetable, or save arrays")
+    return plain if len(plain) == len(parts) else plain | {"a MATLAB object": {}}
 
 
 def _parquet(content: bytes) -> object:
@@ -127,7 +163,7 @@ def _parquet(content: bytes) -> object:
 
 
 def _workbook(content: bytes, sheet: str | None) -> Table:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     with _reading("a workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -136,7 +172,11 @@ def _workbook(content: bytes, sheet: str | None) -> Table:
             name: each.to_python(nrows=FIRST_ROWS) for name, each in sheets.items() if each.height
         }
         valued = {k: sum(any(is_value(str(c)) for c in row) for row in tops[k]) for k in tops}
-        name, notes = one_of(list(tops), [k for k in tops if valued[k] > 2], sheet)  # not notes
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        likely = (
+            [k for k in shown if valued.get(k, 0) > 2] or [k for k in shown if k in tops] or shown
+        )
+        name, notes = one_of(list(dict.fromkeys([*tops, *likely])), likely, sheet)
         cells = np.array(sheets[name].to_python(skip_empty_area=False), dtype=object)
         for (top, left), (bottom, right) in sheets[name].merged_cell_ranges or ():
             merged = cells[top : bottom + 1, left : right + 1]
@@ -152,5 +192,6 @@ _READERS: dict[tuple[str, ...], tuple[str, Callable[[bytes], object]]] = {
     ("json", "jsonl", "ndjson"): ("JSON", _json),
     ("npy", "npz"): ("NumPy arrays of numbers or text", _numpy),
     ("rds", "rdata", "rda"): ("R data", _r),
+    ("mat",): ("MATLAB arrays", _matlab),
     ("parquet",): ("Parquet, which needs ratecheck's extra '[parquet]'", _parquet),
 }

@@ -43,9 +43,9 @@ class Header:
         used = [k for k in frame if self.names[k] or (frame[k] != "").any()]
         frame = frame[used].set_axis([names[k] for k in used], axis=1)
         if len(used) == 1:  # its empty rows may be missing values
-            table = Table(frame, tuple(notes), aliases).without(empty, "empty")
+            table = Table(frame, tuple(notes), aliases, written=True).without(empty, "empty")
         else:
-            table = Table(frame[~empty], tuple(notes), aliases)
+            table = Table(frame[~empty], tuple(notes), aliases, written=True)
         return table.without((again & ~empty)[~empty], "the header again")
 
 

@@ -96,6 +96,8 @@ class Layout:
         self.replicate = choices.replicate and self.take(choices.replicate)
         self.draw = choices.draw and self.take(choices.draw)
         self.chain: str | None = None
+        self.metric = ""  # a group's column that names the metric, and not the check
+        self.unconverged = np.zeros(len(table), bool)
         self.errors = [self.take(name) for name in choices.standard_error]
         self.unused = {self.take(name): "ignored" for name in choices.ignore}  # with the reason
         self.truth = truth = choices.truth

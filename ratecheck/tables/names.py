@@ -13,6 +13,7 @@ REPLICATE = rf"(rep(s|l|licates?|lication|etition|eat)?|seed|runs?|trials?|sims?
 DRAW = rf"draws?|(iter|iteration|sample){_ID}"
 COUNTER = rf"{DRAW}|(i|dataset|path|reali[sz]ation){_ID}|id|index|row"
 ROW_NUMBER = r"rownames|unnamed\d+|"
+STATUS = r"status|events?|observed|dead|death|died|delta|failed|failure"
 
 # These are looked for among the words of a name.
 DISTANCE = r"dist|distance|err|errors?|loss|risk|r?mi?se|mae|hellinger|l[12]|tv|kl"

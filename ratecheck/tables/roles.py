@@ -20,6 +20,26 @@ from ratecheck.tables.table import Table, quoted
 FLAT = 0.05  # a slope on log scales that is too small to call a fall
 
 
+def take_own_roles(layout: Layout) -> None:
+    """In ratecheck's own tables of replicates, `check` and `metric` tell all the checks apart."""
+    free, keys = layout.free, [name for name in ("check", "metric") if name in layout.free]
+    known = {"check", "n", "replicate"} <= set(layout.columns) and (
+        layout.distances or "distance" in free
+    )
+    if not known or layout.draw or not layout.tells_apart("replicate", *keys):
+        return
+    layout.distances = layout.distances or [layout.take("distance")]
+    layout.groups += map(layout.take, keys)
+    layout.metric = "metric" if "metric" in keys and layout.distances == ["distance"] else ""
+    layout.replicate = layout.replicate or layout.take("replicate")
+    if "status" in free:
+        layout.unconverged = (
+            layout.table.frame[layout.take("status")].isin(["unconverged"]).to_numpy()
+        )
+    for name in list(free):
+        layout.leave(name, "not judged")
+
+
 def find_roles(layout: Layout, choices: Choices, in_formula: Sequence[str], sign: int) -> None:
     """`sign` is that of a distance's slope against the size, or 0 if it may have either."""
     row_names = layout.table.called(names.ROW_NUMBER)

@@ -1,29 +1,31 @@
-"""The columns of a table that hold data to fit."""
+"""The columns of a table that hold data to fit, with their values as they are in the file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
-from ratecheck.core.arrays import Floats, Integers
+from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError
-from ratecheck.tables.cells import Flags
-from ratecheck.tables.dates import days_in, holds_dates
-from ratecheck.tables.names import ROW_NUMBER
+from ratecheck.tables.cells import DATE, MISSING, sample
+from ratecheck.tables.names import ROW_NUMBER, STATUS
 from ratecheck.tables.table import Table, quoted
 from ratecheck.tables.totals import without_totals
 
-STATUS = r"status|events?|observed|dead|death|died|delta|failed|failure"
 MOST_COUNTED = 10**7
-_FLAGS = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1, "2": 2}
+Dates = NDArray[np.datetime64]
+_FLAGS = {"false": 0, "no": 0, "true": 1, "yes": 1}
+_DAYS = ("%d %m", "%m %d", "%d %b", "%b %d", "%d %B", "%B %d")
 
 
 @dataclass(frozen=True)
 class Sample:
     label: str
-    x: Floats  # days since 1970, if `dated`
-    dated: bool
-    events: Flags | None  # for censored times, whether each is an event
+    x: Floats | Dates
+    status: Floats | None
     notes: tuple[str, ...]  # what was read, and what was not
 
 
@@ -37,23 +39,25 @@ def sample_in(
     drop_missing: bool,
 ) -> Sample:
     """The named column, the mean of several, or the only one that could be the data."""
-    status = _status_column(table, status) if kind == "censored" else None
-    count = count and table.find(count)
+    if kind == "censored" and not status:
+        if len(found := table.called(STATUS)) != 1:
+            raise InputError(
+                f"name the column that marks the events with --status. {table.listing}"
+            )
+        status = found[0]
+    status, count = status and table.find(status), count and table.find(count)
     extras = [name for name in (status, count) if name]
     chosen = [table.find(name) for name in columns] or _data_column(table, extras, kind)
-    used = [*chosen, *extras]
-    if len(set(used)) < len(used):
+    if len(set(used := [*chosen, *extras])) < len(used):
         raise InputError(f"a column is given two roles among {quoted(used)}")
-    dated = any(holds_dates(table, name) for name in chosen)
-    if dated and (kind != "poisson" or len(chosen) > 1):
-        raise InputError(
-            f"dates in {quoted(chosen)} can only be the event times of the model poisson"
-        )
 
-    table = without_totals(table, [name for name in used if name != status], table.names)
-    values = {name: days_in(table, name) if dated else table.numbers(name) for name in chosen}
-    values |= {count: table.numbers(count)} if count else {}
-    values |= {status: _flags(table, status)} if status else {}
+    summed = [name for name in used if name != status and table.written]
+    table = without_totals(table, summed, table.names)
+    dated = len(chosen) == 1 and _holds_dates(table, chosen[0])
+    values = {name: _dates(table, name) if dated else table.numbers(name) for name in chosen}
+    times = table.numbers(count) if count else np.ones(len(table))
+    flags = _flags(table, status) if status else np.ones(len(table))
+    values |= {name: x for name, x in ((count, times), (status, flags)) if name}
     missing = np.any([np.isnan(column) for column in values.values()], axis=0)
     for name, column in values.items():
         table.refuse(name, np.isinf(column), "a value must be finite")
@@ -62,38 +66,26 @@ def sample_in(
                 f"{table.where(int(np.isnan(column).argmax()))} has a missing value in {name!r}; "
                 f"--drop-missing leaves out the {missing.sum():,} of {len(table):,} rows that do"
             )
-    table = table.without(missing, "missing values")
-    values = {name: column[~missing] for name, column in values.items()}
-    times = _counts(table, count, values[count]) if count else 1
-    x = np.mean([values[name] for name in chosen], axis=0).repeat(times)
-    if not len(x):
-        raise InputError(f"{quoted(chosen)} has no values")
-
-    label = chosen[0] if len(chosen) == 1 else f"the mean of {', '.join(chosen)}"
-    notes, events = list(table.notes), None
     if count:
-        notes.append(f"Each of the {len(table):,} rows counts as often as {count!r} says.")
-    if status:
-        event = 2 if (values[status] == 2).any() else 1
-        table.refuse(status, values[status] < event - 1, "the codes must be 0 and 1, or 1 and 2")
-        events = (values[status] == event).repeat(times)
-        notes.append(
-            f"In {status!r}, {event} is an event and {event - 1} is censored"
-            f"{', as in R’s survival package' if event == 2 else ''}: {events.sum():,} events."
-        )
+        table.refuse(count, (times < 0) | (times % 1 > 0), "a count is a whole number of 0 or more")
+        if (total := np.nansum(times)) > MOST_COUNTED:
+            raise InputError(f"{count!r} adds up to {total:,.0f}; the limit is {MOST_COUNTED:,}")
+        table = table.noting(f"Each row counts as often as {count!r} says.")
     if unused := [name for name in table.names if name not in used]:
-        notes.append(f"Columns not used: {quoted(unused)}.")
-    return Sample(label, x, dated, events, tuple(notes))
+        table = table.noting(f"Columns not used: {quoted(unused)}.")
+    rows = np.arange(len(table)).repeat(np.where(missing, 0, times).astype(int))
+    x = values[chosen[0]] if dated else np.mean(list(map(table.numbers, chosen)), axis=0)
+    label = chosen[0] if len(chosen) == 1 else f"the mean of {', '.join(chosen)}"
+    notes = table.without(missing, "missing values").notes
+    return Sample(label, x[rows], flags[rows] if status else None, notes)
 
 
 def _data_column(table: Table, taken: list[str], kind: str) -> list[str]:
     free = [name for name in table.names if name not in taken]
-    dates = [name for name in free if holds_dates(table, name)]
-    found = [name for name in free if table.is_numeric(name)]
-    for name in table.called(f"{ROW_NUMBER}|index|id|row"):
-        values = table.parsed(name)[0]
-        if name in found and len(free) > 1 and not (values > np.floor(values)).any():
-            found.remove(name)
+    dates = [name for name in free if _holds_dates(table, name)]
+    counters = table.called(f"{ROW_NUMBER}|index|id|row") if free[1:] else []
+    counters = [name for name in counters if not (table.parsed(name)[0] % 1 > 0).any()]
+    found = [name for name in free if table.is_numeric(name) and name not in counters]
     if kind in ("poisson", "censored"):  # these are models of times
         times = [name for name in table.called("times?") if name in free]
         found = list(dict.fromkeys(times + dates * (kind == "poisson"))) or found
@@ -102,26 +94,41 @@ def _data_column(table: Table, taken: list[str], kind: str) -> list[str]:
     return found
 
 
-def _status_column(table: Table, name: str | None) -> str:
-    found = [table.find(name)] if name else table.called(STATUS)
-    if len(found) != 1:
-        raise InputError(
-            f"name the column that is 1 for an event and 0 if censored with --status. {table.listing}"
-        )
-    return found[0]
-
-
-def _flags(table: Table, status: str) -> Floats:
-    words = table.frame[status].astype(str).str.strip().str.lower()
-    flags = words.str.replace(r"[.,]0*$", "", regex=True).map(_FLAGS).to_numpy(float)
-    values, unreadable = table.parsed(status)
-    present = ~np.isnan(values) | unreadable
-    table.refuse(status, np.isnan(flags) & present, "it must be 1 for an event, 0 if censored")
+def _flags(table: Table, name: str) -> Floats:
+    words = table.frame[name].astype(str).str.strip().str.lower().map(_FLAGS).to_numpy(float)
+    values, unreadable = table.parsed(name)
+    flags = np.where(unreadable, words, values)
+    allowed = np.isin(flags, (1, 2 if (flags == 2).any() else 0)) | (np.isnan(values) & ~unreadable)
+    table.refuse(name, ~allowed, "the codes must be 1 for an event and 0 if censored, or 2 and 1")
     return flags
 
 
-def _counts(table: Table, name: str, counts: Floats) -> Integers:
-    table.refuse(name, (counts < 0) | (counts % 1 != 0), "a count is a whole number of 0 or more")
-    if counts.sum() > MOST_COUNTED:
-        raise InputError(f"{name!r} adds up to {counts.sum():,.0f}; the limit is {MOST_COUNTED:,}")
-    return counts.astype(int)
+def _holds_dates(table: Table, name: str) -> bool:
+    texts = sample(table.frame[name])
+    return 2 * sum(bool(DATE.fullmatch(text)) for text in texts) > len(texts)
+
+
+def _dates(table: Table, name: str) -> Dates:
+    """NaT where one is missing. All must have the day, the month and the year in one order."""
+    texts = table.frame[name].astype(str).fillna("").str.strip()
+    missing = texts.str.lower().isin(MISSING).to_numpy()
+    parts = texts.str.extract(r"^(.*?)(?:[T ]+(\d\d?:.*))?$", re.DOTALL)
+    days = parts[0].str.replace(r"[-/., ]+", " ", regex=True)
+    forms = ["%Y %m %d", *(f"{day} {year}" for year in ("%Y", "%y") for day in _DAYS)]
+    readings = {form: pd.to_datetime(days, format=form, errors="coerce") for form in forms}
+    form = min(readings, key=lambda form: readings[form].isna().sum())
+    clock = pd.to_datetime(
+        "1970-01-01 " + parts[1].fillna("0:00"), format="mixed", errors="coerce", utc=True
+    )
+    dates = readings[form] + (clock - pd.Timestamp(0, tz="UTC"))
+    rivals = [each for each in readings.values() if np.array_equal(each.isna(), missing)]
+    problems = {
+        "it is not a date like the others": dates.isna(),
+        "the day or the month may come first": sum(each != readings[form] for each in rivals) > 0,
+        "its century is not clear": (dates > pd.Timestamp.now()) & ("%y" in form),
+    }
+    for problem, rows in problems.items():
+        table.refuse(
+            name, np.asarray(rows) & ~missing, f"{problem}; write dates as 2024-01-31 15:30"
+        )
+    return dates.to_numpy()

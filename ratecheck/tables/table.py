@@ -32,6 +32,7 @@ class Table:
     frame: pd.DataFrame
     notes: tuple[str, ...] = ()
     aliases: dict[str, list[str]] = field(default_factory=dict)  # from other rows of the header
+    written: bool = False  # as text or in a sheet, where people add rows of their own
     _parsed: dict[str, tuple[Floats, Flags]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

@@ -17,16 +17,14 @@ from ratecheck.tables.header import FIRST_ROWS, Header, Row, find_header
 from ratecheck.tables.table import Table, listed
 
 ONE_COLUMN = "\x1f"  # a separator that cuts nothing
-SEPARATORS = ("\t", ";", ",", "|", ONE_COLUMN, " ")
+SEPARATORS = ("\t", ";", ",", "|")
 _MARKS = ("#", "%", "```", "sep=")  # that start a comment
+_SPACED = re.compile(r'(?m)^ *"?[-+]?\d{1,3}"?( \d{3})+([.,]\d*)?(e\S+)? *$')  # one number, or more
 _DECIMALS = re.compile(r"\s*([-+−]?\d+(,\d+)?([eE][-+]?\d+)?|NA)?\s*")
 
 
 def text_table(text: str) -> Table:
     """The cells, indexed by line number."""
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"line {line} has a NUL character, so this is not a text table")
     text = text.removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n", FIRST_ROWS)[:FIRST_ROWS]
     separator, width = _separator(lines)
@@ -35,6 +33,8 @@ def text_table(text: str) -> Table:
         raise InputError(
             "its lines could be one column with decimal commas, or two columns; add a header"
         )
+    if separator == ONE_COLUMN and " " in text and (found := _SPACED.search(text)):
+        raise InputError(f"the spaces in {found[0]!r} could separate thousands or columns")
     comments = []
     if any(mark in text for mark in _MARKS):
         lines = text.split("\n")
@@ -62,7 +62,8 @@ def _rows(lines: Iterable[str], separator: str, start: int = 1) -> dict[int, Row
 def _separator(lines: list[str]) -> tuple[str, int]:
     """The first separator that cuts nearly all lines with values alike, and fits the header."""
     best = (0.0, "", 0)
-    for separator in SEPARATORS:
+    spaced = any(map(_SPACED.match, lines))
+    for separator in SEPARATORS + ((" ", ONE_COLUMN) if spaced else (ONE_COLUMN, " ")):
         rows = _rows((line for line in lines if not line.startswith("# ")), separator).values()
         widths = Counter(len(row) for row in rows if any(map(is_value, row)))
         for width, count in widths.most_common(1):
@@ -78,16 +79,18 @@ def _separator(lines: list[str]) -> tuple[str, int]:
 
 
 def _comments(lines: list[str], separator: str, width: int) -> list[int]:
-    """The lines that start with a mark, unless that belongs to an error cell or a label."""
-    comments = []
+    """The lines that start with a mark, unless that is in an error cell, a label or quotes."""
+    comments, quotes = [], 0
     for k, line in enumerate(lines, 1):
-        if line.lstrip().startswith(_MARKS):
+        if quotes % 2 == 0 and line.lstrip().startswith(_MARKS):
             first, *others = _rows([line], separator)[1]
             labelled = len(others) == width - 1 and any(map(is_value, others))
             if not SPREADSHEET_ERROR.fullmatch(first) and not (
                 labelled and re.match(r".\S", first)
             ):
                 comments.append(k)
+                continue
+        quotes += line.count('"')
     return comments
 
 
@@ -122,7 +125,7 @@ def _cells(body: str, start: int, separator: str, width: int) -> pd.DataFrame:
             names=range(width + 1),  # one more, to notice a line that is too long
             index_col=False,
             dtype={width: object} if plain else object,
-            low_memory=False,
+            low_memory=not plain,  # or each chunk would get types of its own
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,

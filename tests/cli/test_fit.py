@@ -5,10 +5,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from ratecheck import InputError, fit_data
 from ratecheck.models import PolyaTree
-from ratecheck.tables.formats import read_table
-from ratecheck.tables.samples import sample_in
+from ratecheck.models.rise import find_rise
+from ratecheck.processes import Exposure
+from ratecheck.report import fitted
 
+FAULTS = Path(__file__).parents[1] / "tables/faults"
 RNG = np.random.default_rng(0)
 LIFE, CENSORING = RNG.exponential(2, 3000), RNG.uniform(0, 6, 3000)
 NORMAL = stats.norm(50, 10)
@@ -124,46 +127,82 @@ def test_dates_and_years_are_event_times(cli, form):
     assert np.interp(middle, grid, median) == pytest.approx(40 if form == "%Y" else 0.11, rel=0.15)
 
 
-def read(tmp_path, content, kind="density", columns=("x",), drop_missing=False):
-    (tmp_path / "t.csv").write_text(content)
-    table = read_table(tmp_path / "t.csv")
-    return sample_in(table, columns, kind=kind, status=None, count=None, drop_missing=drop_missing)
+@pytest.mark.parametrize("codes", [(1, 0), (2, 1), ("TRUE", "FALSE")])
+def test_status_codes(cli, codes):
+    Path("t.csv").write_text("x,status\n1.5,{0}\n2,{1}\n3,{0}".format(*codes))
+    out = cli("fit", "censored", "t.csv", "--draws", 5)[1]
+    assert ": 2 events" in out
+    assert ("2 is an event" in out) == (codes == (2, 1))
 
 
-ROWS = "site,x\na,1.5\na,2\na,4\nb,3\nb,2.5\nb,7\n"
+def test_the_same_fit_from_python(cli):
+    days = pd.Timestamp("2000-01-01") + pd.to_timedelta(RNG.integers(0, 999, 50), "D")
+    pd.DataFrame({"when": days}).to_csv("t.csv", index=False)
+    cli("fit", "poisson", "t.csv", "--out", "out", "--draws", 20, "--upper", "2003-01-01")
+    found = fit_data("poisson", days, draws=20, upper=pd.Timestamp("2003-01-01"))
+    grid, median = curve()
+    assert np.median(found.curve(grid), axis=(0, 1)) == pytest.approx(median)
+    assert found.curve(days[:3]).min() > 0
+    with pytest.raises(InputError, match="each time needs a status"):
+        fit_data("censored", [1, 2, 3], status=[1, 0])
+
+
+def test_rising_data_under_a_decreasing_model_exit_with_3(cli):
+    options = ("--lower", 0, "--upper", 40, "--out", "out")
+    status, out, _ = cli("fit", "poisson", FAULTS / "not-decreasing.csv", *options)
+    assert (status, "The chains converged" in out) == (3, True)
+    assert all(
+        "The data rise" in text for text in (out, Path("out/report.html").read_text("utf-8"))
+    )
 
 
 @pytest.mark.parametrize(
-    ("content", "named"),
+    ("model", "x", "rises"),
     [
-        (ROWS + "Total,20", "line 8"),
-        (ROWS + "Gesamt,20", "line 8"),
-        (ROWS + ",20", "line 8"),
-        (ROWS + "Sum:,20\nMean,3.33", "line 8, line 9"),
-        (ROWS.replace("x\n", "x\nAll sites,20\n"), "line 2"),
-        (
-            ROWS.replace("b,3", "a total,7.5\nb,3") + "b total,12.5\nGrand total,20",
-            "line 5, line 9, line 10",
-        ),
-        (ROWS + "c,NA", "line 8 (missing"),
+        ("decreasing", np.sqrt(RNG.random(300)), True),
+        ("monotone-finite", RNG.normal(5, 1, 100), True),
+        ("decreasing", 20 + 20 * RNG.random(100), True),  # from 0, it rises
+        ("decreasing", 1.7e9 + RNG.exponential(1, 50_000), False),  # from the start that it chose
+        ("censored", RNG.weibull(2.5, 300), True),
+        ("censored", RNG.random(1000), True),  # the density is flat, and the hazard is not
+        ("censored", RNG.exponential(1, 1000), False),
     ],
 )
-def test_totals_and_missing_values_are_named_and_are_not_data(tmp_path, content, named):
-    sample = read(tmp_path, content, drop_missing=True)
-    assert sample.x.tolist() == [1.5, 2, 4, 3, 2.5, 7]
-    assert f"Not used: {named}" in sample.notes[0]
+def test_each_decreasing_model_looks_for_a_rise(model, x, rises):
+    status = np.ones(len(x)) if model == "censored" else None
+    assert bool(fit_data(model, x, status=status, draws=5).rise) == rises
 
 
-@pytest.mark.parametrize("last", ["total hip,9", "c,19"])
-def test_a_row_that_only_resembles_a_total_is_data(tmp_path, last):
-    assert len(read(tmp_path, ROWS + last).x) == 7
+def censored(life, rng):
+    seen = np.minimum(life, rng.uniform(0, 3, len(life)))
+    return seen[seen == life], 0, Exposure.at_risk(seen)
 
 
-@pytest.mark.parametrize("codes", [(1, 0), (2, 1), ("TRUE", "FALSE")])
-def test_status_codes(tmp_path, codes):
-    sample = read(tmp_path, "x,status\n1.5,{0}\n2,{1}\n3,{0}".format(*codes), "censored")
-    assert sample.events.tolist() == [True, False, True]
-    assert ("2 is an event" in sample.notes[0]) == (codes == (2, 1))
+SHAPES = {
+    "flat": (lambda n, rng: (rng.random(n), 0, None), False),
+    "flat, in ten steps": (lambda n, rng: (np.ceil(10 * rng.random(n)), 0, None), False),
+    "a constant hazard": (lambda n, rng: censored(rng.exponential(size=n), rng), False),
+    "rising, in five steps": (lambda n, rng: (np.ceil(5 * rng.random(n) ** 0.5), 0, None), True),
+    "falling, then rising": (lambda n, rng: (rng.beta(0.5, 0.5, n), 0, None), True),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_rise_is_found_where_there_is_one_and_seldom_elsewhere(name):
+    (draw, rises), rng = SHAPES[name], np.random.default_rng(0)
+    share = np.mean([find_rise(*draw(400, rng)) is not None for _ in range(200)])
+    assert share > 0.95 if rises else share <= 0.02
+
+
+@pytest.mark.parametrize("spike", [30, 1900])
+def test_the_plot_of_p_values_shows_their_flat_part(cli, monkeypatch, spike):
+    figures, files = [], fitted.figure_files
+    monkeypatch.setattr(fitted, "figure_files", lambda f, stem: figures.append(f) or files(f, stem))
+    np.save("p.npy", np.append(10 ** -RNG.uniform(3, 20, spike), RNG.random(100)))
+    cli("fit", "decreasing", "p.npy", "--draws", 20)
+    (axes,) = figures[0].axes
+    assert axes.get_xlim() == (0, 1)
+    assert 0.05 < 100 / (100 + spike) / axes.get_ylim()[1] < 0.5
 
 
 def test_another_column_or_option_does_not_replace_a_fit(cli):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 from ratecheck import fit_rate
 from ratecheck.tables import formats
@@ -36,6 +37,15 @@ def test_a_workbook_with_notes_a_title_and_several_tables(cli, checks):
     assert slopes(checks("t.xlsx", "--sheet", "First")) == [SLOPE]
 
 
+def test_a_hidden_sheet_is_read_only_by_name(cli, checks):
+    with pd.ExcelWriter("t.xlsx") as book:
+        LONG.to_excel(book, sheet_name="Shown", index=False)
+        LONG.assign(error=1 / LONG["n"]).to_excel(book, sheet_name="Old")
+        book.sheets["Old"].sheet_state = "hidden"
+    assert slopes(checks("t.xlsx")) == [SLOPE]
+    assert slopes(checks("t.xlsx", "--sheet", "Old")) == [pytest.approx(-1)]
+
+
 @pytest.mark.parametrize("save", ["to_csv", "to_excel"])
 def test_pandas_summaries_with_two_header_rows(checks, save):
     both = pd.concat([LONG.assign(method="a"), LONG.assign(method="b")])
@@ -58,7 +68,9 @@ def test_named_arrays_and_nested_records(checks):
     }
     for name, content in contents.items():
         Path(name).write_text(json.dumps(content))
-    for name in ("rows.npz", "columns.npz", *contents):
+    savemat("arrays.mat", {"n": SIZES, "error": MATRIX, "about": {"seed": 1}})
+    savemat("struct.mat", {"results": {"n": SIZES, "error": MATRIX.T}})
+    for name in ("rows.npz", "columns.npz", "arrays.mat", "struct.mat", *contents):
         assert slopes(checks(name)) == [SLOPE], name
 
 
@@ -95,14 +107,20 @@ def test_labels_keep_their_letters(checks, encoding):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("t.json", b'[{"n": 1},\n{"n": 2},]', "JSON: Expecting value: line 2"),
+        ("t.json", b'[{"n": 1},\n{"n": 2},]', "(Expecting value: line 2"),
         ("t.jsonl", b'{"n": 1}\n\n{"n": 2', "line 3"),
         ("t.jsonl", b'{"n": 1, "error": 1}\n\n{"n": "x", "error": 2}', "row 2, column 'n'"),
-        ("t.json", b'[{"n": 1, "error": [1, 2]}]', "holds several values"),
+        ("t.json", b'[{"error": 1, "n": [1, 2]}]', "holds several values"),
         ("t.json", b"3", "no table"),
         ("t.csv.gz", gzip.compress(b"n,error\n" * 99)[:-9], "ended before"),
+        ("t.mat", b"MATLAB 7.3 MAT-file", "its format, MATLAB 7.3"),
+        ("t.h5", b"\x89HDF\r\n\x1a\n", "its format, HDF5"),
+        ("t.sas7bdat", b"\0\0\xc2\xea", "binary .sas7bdat files"),
         ("t.pkl", b"anything", "never opened"),
-        *((f"t.{kind}", b"n,error\n1,2", "read as") for kind in ("xlsx", "npz", "rds", "parquet")),
+        *(
+            (f"t.{kind}", b"n,error\n1,2", "read as")
+            for kind in ("xlsx", "npz", "rds", "parquet", "mat")
+        ),
     ],
 )
 def test_what_cannot_be_read_is_refused_in_our_words(cli, name, content, cause):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ratecheck import InputError, fit_table
+from ratecheck import InputError, Study, fit_table
 
 FAULTS = Path(__file__).parent / "faults"
 TWO = [-0.503, -0.299]
@@ -37,11 +37,19 @@ TWO = [-0.503, -0.299]
         (["power-law.csv", "--rate", "exp(-n/20)"], [-1.304], "violated"),
         (["blank-at-large-n.csv", "--rate", "n^(-2)"], [-5.647], "--max-size 256"),
         (["blank-at-large-n.csv", "--rate", "n^(-2)", "--max-size", "256"], [-5.647], "holds"),
+        (
+            ["bad-truth-advice.csv", *("--ignore", 2, "--ignore", 4)],
+            [-0.495, -0.506],
+            "'strat_error'",
+        ),
+        (["prior-row.csv", "--min-size", "20"], [-0.591], "line 2 (the sizes 0, outside"),
+        (["rounding-floor.csv", "--max-size", "128"], [-6], "the sizes 256, 512"),
+        (["matlab.mat"], [-0.755], "distances from 'err'"),
         (["records.json"], [-0.5], "Read 4 rows"),
     ],
 )
 def test_shapes_of_public_result_files(cli, checks, arguments, slopes, said):
-    arguments = [FAULTS / text if (FAULTS / text).is_file() else text for text in arguments]
+    arguments = [FAULTS / text if (FAULTS / str(text)).is_file() else text for text in arguments]
     assert [check["slope"] for check in checks(*arguments).values()] == pytest.approx(
         slopes, abs=6e-4
     )
@@ -53,6 +61,9 @@ def test_shapes_of_public_result_files(cli, checks, arguments, slopes, said):
     [
         ("sizes-in-k.csv", "line 7, column 'n': '1k'"),
         ("estimate-and-truth.csv", "what the column 'estimate' is"),
+        ("bad-truth-advice.csv", "--truth or --ignore. The columns are: 'n', 'plain_area'"),
+        ("prior-row.csv", "leave it out with --min-size"),
+        ("three-axes.npy", "shape (4, 12, 3), and a table has two axes; save one slice"),
         ("two-tables.txt", "shape changes at line 8"),
     ],
 )
@@ -150,6 +161,54 @@ def test_a_report_s_own_table_reads_back_with_its_failures(cli, checks):
     cli("slope", "t.csv", "--out", "out")
     (first,), (again,) = checks("t.csv").values(), checks("out/replicates.csv").values()
     assert again["by_size"] == first["by_size"]
+
+
+def test_a_study_s_own_tables_are_read_whatever_their_other_columns(tmp_path):
+    def trial(n, rng, beta, prior):
+        chains = n**-beta * (1 + rng.random((2, 200)))
+        chains[0] *= 3 if (n, beta) == (100, 1) else 1
+        return {"l1": chains, "sup": n**-beta * rng.lognormal(0, 0.1), "k": rng.integers(3)}
+
+    grid = {"beta": [0.5, 1], "prior": ["a", "b"]}
+    study = Study(
+        trial,
+        [10, 100, 1000],
+        replicates=4,
+        rate="n^(-beta)",
+        grid=grid,
+        metrics=["l1", "sup"],
+        quantile="mean",
+    )
+    results = study.run(jobs=1)
+    results.report(tmp_path)
+    again = fit_table(tmp_path / "replicates.csv", "n^(-beta)")
+
+    def facts(checks):
+        return [
+            (c.name, c.metric, c.predicted, c.slope, [s.unconverged for s in c.by_size])
+            for c in checks
+        ]
+
+    assert facts(again) == facts(results.checks)
+    assert sum(size.unconverged for check in again for size in check.by_size) == 8
+    from_frame = fit_table(results.replicates(), "n^(-beta)", distance="sup")
+    assert facts(from_frame) == [each for each in facts(again) if each[1] == "sup"]
+
+
+def test_rows_outside_the_range_may_hold_anything_and_are_named():
+    early = pd.DataFrame({"n": [0, 5], "method": ["prior", None], "error": [-1, "diverged"]})
+    (result,) = fit_table(pd.concat([early, BASE.assign(method="a")]), min_size=100)
+    assert result.slope == fit_table(BASE)[0].slope
+    assert "the sizes 0, 5, outside the range given, and so all of 'prior'" in " ".join(
+        result.notes
+    )
+
+
+def test_zeros_are_kept_if_they_enter_a_mean():
+    (result,) = fit_table(FAULTS / "rounded-zeros.csv", size="step", log_of_mean=True)
+    assert result.evidence.zero.sum() == 4
+    with pytest.raises(InputError, match="zero has no logarithm; see --log-of-mean"):
+        fit_table(FAULTS / "rounded-zeros.csv", size="step")
 
 
 def test_settings_are_parameters_for_the_formula_and_the_figure(cli, checks):

@@ -50,6 +50,7 @@ SPELLINGS = {
     "letter case": CLEAN.replace("n,rep,error", "Sample Size, REP , L1 Error"),
     "BOM and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
+    "a # within quotes": LONG.assign(log=[f"{k}\n# done" for k in range(24)]).to_csv(index=False),
     "timings": LONG.assign(seconds=np.arange(24) / 7).to_csv(index=False),
 }
 
