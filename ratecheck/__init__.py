@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ratecheck.core.options import ClaimOptions as ClaimOptions
     from ratecheck.execution.command import Command as Command
     from ratecheck.execution.trials import replay as replay
+    from ratecheck.models.data_fit import DataFit as DataFit
+    from ratecheck.models.data_fit import fit_data as fit_data
     from ratecheck.rates import Rate as Rate
     from ratecheck.results.comparison import Comparison as Comparison
     from ratecheck.results.comparison import compare as compare
@@ -38,6 +40,8 @@ _HOMES = {
     "assert_rate": "testing",
     "fit_rate": "api",
     "fit_table": "tables.slopes",
+    "fit_data": "models.data_fit",
+    "DataFit": "models.data_fit",
     "compare": "results.comparison",
     "Comparison": "results.comparison",
     "Command": "execution.command",

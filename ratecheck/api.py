@@ -10,14 +10,16 @@ from numpy.typing import ArrayLike
 from ratecheck.core.arrays import column, refuse
 from ratecheck.core.errors import InputError, TrialFailed, unknown
 from ratecheck.core.folders import STUDY, STUDY_FILES, Output, beside_store, study_folder
+from ratecheck.core.groups import grouped
 from ratecheck.core.options import ClaimOptions, spelling_out_claim
 from ratecheck.core.records import UNNAMED, ModelTrial, Trial
 from ratecheck.rates import RateLike
+from ratecheck.results.grids import combined
 from ratecheck.results.result import RateResult
 from ratecheck.results.results import Results
 from ratecheck.study.judging import load
 from ratecheck.study.study import Study
-from ratecheck.verdict.claim import Claim, checked, judges
+from ratecheck.verdict.claim import Claim, checked, judges, require_sizes
 from ratecheck.verdict.evidence import Evidence, Point
 
 if TYPE_CHECKING:
@@ -27,11 +29,12 @@ if TYPE_CHECKING:
 @spelling_out_claim
 def check_rate(
     trial: Trial,
-    sizes: Iterable[float],
+    sizes: Iterable[float] | None = None,
     replicates: int = 20,
     rate: RateLike | None = None,
     seed: int = 0,
     *,
+    budget: float | None = None,
     metric: str | None = None,
     time_limit: float | None = None,
     folder: str | Path | None = None,
@@ -39,20 +42,23 @@ def check_rate(
     client: Any = None,
     **claim: Unpack[ClaimOptions],
 ) -> RateResult:
-    """Run a trial at each size, and judge the claimed rate. It is a `Study` of one check.
+    """Run a trial at growing sizes, and judge the claimed rate. It is a `Study` of one check.
 
     Parameters
     ----------
     trial : callable or Command
         `trial(n, rng)` simulates, fits, and returns the distance to the truth: a number, or
         posterior draws shaped (draws,) or (chains, draws), or a dictionary of such outcomes.
-    sizes : list of int
-        At least three.
+    sizes : list of int, optional
+        At least three. Left out, it adds sizes and replicates until the verdict is decided.
     replicates : int, default 20
         Data sets at each size.
     rate : str, callable or Rate, optional
         The claim, such as "(n/log n)^(-1/3)". Left out, the slope is only estimated.
     seed : int, default 0
+    budget : float, optional
+        Seconds that it may spend on that; 60 if it chooses the sizes. With sizes and no budget, the
+        design is fixed.
     metric : str, optional
         The outcome to judge, if the trial names several.
     time_limit : float, optional
@@ -75,7 +81,7 @@ def check_rate(
     --------
     >>> def trial(n, rng):  # posterior draws of the error in a normal mean
     ...     return abs(rng.normal(rng.normal(0, n**-0.5), n**-0.5, size=200))
-    >>> check_rate(trial, [100, 1000, 10_000], replicates=200, rate="n^(-1/2)").verdict
+    >>> check_rate(trial, rate="n^(-1/2)").verdict
     'holds'
     """
     metrics = metrics_for(trial, metric)
@@ -85,6 +91,7 @@ def check_rate(
         replicates=replicates,
         rate=rate,
         seed=seed,
+        budget=budget,
         metrics=metrics,
         time_limit=time_limit,
         **claim,
@@ -130,7 +137,8 @@ def fit_rate(
     ----------
     n, distance : array_like
         Two columns with a row for each replicate, or one summary row for each size. A distance
-        that is NaN or infinite counts as a failed fit.
+        that is NaN or infinite counts as a failed fit. For `worst_over`, give a third column by its
+        name, as in {"theta": theta}.
     rate : str, callable or Rate, optional
     standard_error : array_like, optional
         The Monte Carlo error of each summary row's distance. The interval then comes from it.
@@ -162,9 +170,10 @@ def fit_rate(
     refuse(
         ~(np.isfinite(sizes) & (sizes > 0)), sizes, variable, "a size must be positive and finite"
     )
-    refuse(distances < 0, distances, "distance", "a distance cannot be negative")
-    zero = (distances == 0) & judges(options, sizes)
-    refuse(zero, distances, "distance", "zero has no logarithm, and so no rate")
+    if not options["log_scale"]:
+        refuse(distances < 0, distances, "distance", "a distance cannot be negative")
+        zero = (distances == 0) & judges(options, sizes) & (not options["log_of_mean"])
+        refuse(zero, distances, "distance", "zero has no logarithm, and so no rate")
     if errors is not None:
         refuse(
             (errors < 0) | np.isinf(errors),
@@ -172,11 +181,33 @@ def fit_rate(
             "standard_error",
             "it must be finite, and 0 or more",
         )
-    stated = Claim.of(rate, options, sizes, parameters or {})
+    require_sizes(options, sizes)
     if not np.isfinite(distances).any():
         raise InputError("every distance is NaN or infinite")
-    point = Point(name or metric, dict(parameters or {}), variable)
-    return RateResult(Evidence.of_values(point, metric, sizes, distances, errors), stated)
+    cases = []
+    for case, rows in _classes(options["worst_over"] or {}, len(sizes)):
+        point = Point(name or metric, {**(parameters or {}), **case}, variable)
+        evidence = Evidence.of_values(point, metric, sizes[rows], distances[rows], options)
+        evidence.rows["standard_error"] = np.nan if errors is None else errors[rows]
+        cases.append(
+            RateResult(evidence, Claim.of(rate, options, evidence.sizes, point.parameters))
+        )
+    return combined(cases)[0]
+
+
+def _classes(
+    columns: str | Mapping[str, Any], count: int
+) -> list[tuple[dict[str, object], list[int] | slice]]:
+    """The rows that share their values in these columns."""
+    if isinstance(columns, str) or any(np.size(values) != count for values in columns.values()):
+        raise InputError('worst_over needs a value for each row, as in {"theta": theta}')
+    if not columns:
+        return [({}, slice(None))]
+    values = list(zip(*columns.values(), strict=True))
+    return [
+        (dict(zip(columns, values[rows[0]], strict=True)), rows)
+        for rows in grouped(range(count), values.__getitem__)
+    ]
 
 
 def check_conditions(
@@ -227,6 +258,7 @@ def run_study(
     replicates: int | None = None,
     seed: int | None = None,
     conditions: bool = False,
+    budget: float | None = None,
 ) -> Results:
     """Run or resume a study file, print its verdicts and write its report, as `ratecheck run` does.
 
@@ -238,7 +270,7 @@ def run_study(
         The folder for results; by default one named after the study, in ratecheck-results.
     jobs, client
         As for `Study.run`.
-    replicates, seed, conditions
+    replicates, seed, conditions, budget
         These replace the file's own.
 
     Returns
@@ -250,7 +282,9 @@ def run_study(
     >>> run_study("monotone-intensity").exit_status  # doctest: +SKIP
     0
     """
-    loaded = Study.from_file(study, replicates=replicates, seed=seed, conditions=conditions)
+    loaded = Study.from_file(
+        study, replicates=replicates, seed=seed, conditions=conditions, budget=budget
+    )
     folder = Path(out or study_folder(loaded.manifest.name, seed))
     Output(beside_store(folder), STUDY).require_free(STUDY_FILES)  # before the wait, not after it
     try:

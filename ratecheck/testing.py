@@ -1,31 +1,36 @@
 """Asserting a rate in a test."""
 
-from collections.abc import Iterable
-from contextlib import closing
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from ratecheck.api import metrics_for, the_check
 from ratecheck.core.errors import InputError, TrialFailed
+from ratecheck.core.groups import grouped
 from ratecheck.core.options import ClaimOptions, spelling_out_claim
 from ratecheck.core.recording import SESSION
 from ratecheck.core.records import Trial
 from ratecheck.rates import RateLike
 from ratecheck.results.result import RateResult
+from ratecheck.study.extension import Goal
 from ratecheck.study.study import Study
 
-FIRST_LOOK = 20
+LARGEST = 10**6  # size that is added, unless `max_size` or a budget is given
 
 
 @spelling_out_claim
 def assert_rate(
     trial: Trial,
-    sizes: Iterable[float],
-    rate: RateLike,
+    sizes: Iterable[float] | None = None,
+    rate: RateLike | None = None,
     *,
     sharp: bool = False,
     replicates: int | None = None,
     max_replicates: int = 5120,
+    grid: Mapping[str, Iterable[object]] | None = None,
+    budget: float | None = None,
     seed: int = 0,
     metric: str | None = None,
     time_limit: float | None = None,
@@ -37,15 +42,20 @@ def assert_rate(
 
     Parameters
     ----------
-    trial, sizes, rate
+    trial, rate
         As for `check_rate`.
+    sizes : list of int, optional
+        Left out, sizes are added until the verdict is decided, up to `max_size` or else 10^6.
     sharp : bool, default False
         Also require that the rate is attained: `sharp`, or `up to logs`.
     replicates : int, optional
-        Left out, their number doubles from 20 until the verdict is decisive. The 5% error rate
-        is shared equally among those looks.
+        Left out, their number doubles from 20 for as long as that can decide the verdict.
     max_replicates : int, default 5120
         Where the doubling stops.
+    grid : dict of lists, optional
+        As for `Study`. The rate must then hold at every point, with one constant for them all.
+    budget : float, optional
+        Seconds. Without it no clock is used, so that a test repeats.
     seed, metric, time_limit, folder, jobs
         As for `check_rate`.
     **claim
@@ -54,53 +64,63 @@ def assert_rate(
     Returns
     -------
     RateResult
+        For a grid, that of its last point.
 
     Examples
     --------
     >>> def trial(n, rng):
     ...     return abs(rng.normal(rng.normal(0, n**-0.5), n**-0.5, size=200))
-    >>> assert_rate(trial, [100, 1000, 10_000], "n^(-1/2)", J=4, max_mass=0.05).verdict
+    >>> assert_rate(trial, rate="n^(-1/2)").verdict
     'holds'
     """
     __tracebackhide__ = True
     if rate is None or (isinstance(rate, str) and rate.strip().lower() == "none"):
         raise InputError("assert_rate needs a rate")
     seed = seed if SESSION.seed is None else SESSION.seed
-    study = Study(
-        trial,
-        sizes,
-        replicates=max_replicates if replicates is None else replicates,
-        rate=rate,
-        seed=seed,
-        metrics=metrics_for(trial, metric),
-        time_limit=time_limit,
-        **claim,
-    )
-    looks = [study.experiments[0].case.replicates]
-    if replicates is None:
-        looks[:0] = [FIRST_LOOK * 2**k for k in range(20) if FIRST_LOOK * 2**k < looks[0]]
+    if sizes is None and budget is None and claim.get("variable", "n") == "n":
+        claim["max_size"] = claim.get("max_size") or LARGEST
+    design: dict[str, Any] = {
+        "replicates": replicates,
+        "max_replicates": max_replicates,
+        "grid": grid,
+    }
+    design |= {"metrics": metrics_for(trial, metric), "time_limit": time_limit, "budget": budget}
+    study = Study(trial, sizes, rate=rate, seed=seed, **design, **claim)
+    adds_sizes = sizes is None or budget is not None
+    if adds_sizes or replicates is None:
+        study.goal = Goal(math.inf if budget is None else budget, adds_sizes, sharp)
 
     replay = f"Replay with seed={seed}, or pytest --ratecheck-seed={seed}."
-    stages = study.run_in_stages(looks, 1 - 0.05 / len(looks), folder, jobs)
     try:
-        with closing(stages):
-            for results in stages:
-                result = the_check(results, metric)
-                unsure_if_sharp = (
-                    sharp and result.verdict == "holds" and result.sharpness == "unknown"
-                )
-                if not (result.findings[0].replicates or unsure_if_sharp):
-                    break
+        results = study.run(folder, jobs=jobs, progress=False)
     except TrialFailed as error:
         raise AssertionError(f"{error}\n{replay}") from None
+    points = grouped(results, lambda check: check.name) or [[]]
+    checks = [the_check(replace(results, checks=each), metric) for each in points]
     if SESSION.results is not None:
-        SESSION.results.append(result)
+        SESSION.results += checks
+    for check in sorted(checks, key=lambda check: check.whole_verdict != "violated"):
+        if failure := _failure(check, sharp=sharp):
+            raise AssertionError(
+                f"{failure}\n{check.name + ': ' if grid else ''}{check!r}\n{replay}"
+            )
+    return checks[-1]
 
-    if result.verdict != "holds":
-        capped = replicates is None and result.findings[0].replicates
-        raise AssertionError(
-            f"{result!r}\n{replay}{' Raise `max_replicates` to allow that.' if capped else ''}"
+
+def _failure(check: RateResult, *, sharp: bool) -> str:
+    if check.whole_verdict == "violated":
+        return (
+            "The claim is false."
+            if check.verdict == "violated"
+            else "The claim's dependence on a parameter is false."
         )
-    if sharp and result.sharpness not in ("sharp", "up to logs"):
-        raise AssertionError(f"the rate is not shown to be sharp. It {result!r}\n{replay}")
-    return result
+    if check.whole_verdict == "inconclusive":
+        why = (
+            "the sizes are too small" if check.decided_by == "range" else "the evidence is too weak"
+        )
+        return f"The claim may be true, but {why} to decide."
+    return (
+        "The rate is not shown to be sharp."
+        if sharp and check.sharpness not in ("sharp", "up to logs")
+        else ""
+    )

@@ -12,6 +12,7 @@ def run(
     jobs: int = -1,
     replicates: int | None = None,
     seed: int | None = None,
+    budget: float | None = None,
     scheduler: str | None = None,
     conditions: bool = False,
 ) -> int:
@@ -29,6 +30,8 @@ def run(
         Replicates at each size, in place of the study's own number.
     seed
         A seed in place of the study's own.
+    budget
+        Seconds to spend on larger sizes and more replicates, until each verdict is decided.
     scheduler
         The address of a Dask scheduler to run on.
     conditions
@@ -37,6 +40,6 @@ def run(
     from ratecheck.api import run_study
     from ratecheck.execution.workers import connect
 
-    changes = {"replicates": replicates, "seed": seed, "conditions": conditions}
+    changes = {"replicates": replicates, "seed": seed, "conditions": conditions, "budget": budget}
     with connect(scheduler) if scheduler else nullcontext() as client:
         return run_study(study, out, jobs=jobs, client=client, **changes).exit_status  # type: ignore[arg-type]

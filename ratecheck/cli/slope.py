@@ -79,7 +79,7 @@ def slope(
     paths = [table, *more]
     choices = Choices(size, distance, by, ignore, replicate, draw, truth, standard_error, columns)
     tables = [read_table(path, sheet) for path in paths]
-    found = TableChecks.of(tables, paths, choices, rate, checked(claim))
+    found = TableChecks(tables, paths, choices, rate, checked(claim))
     read = f"Read {sum(map(len, tables)):,} rows of {listed(path.name for path in paths)}."
     account = [read, *found.account()]
     console(stderr=json).print("\n".join(account))

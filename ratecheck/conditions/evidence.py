@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.settings import Settings
-from ratecheck.verdict.centre import judge_centre
+from ratecheck.verdict.centre import Target, judge_centre
 from ratecheck.verdict.regression import Curve, least_squares
 from ratecheck.verdict.summaries import binomial_limits
 
@@ -184,7 +184,9 @@ class Subject(NamedTuple):
         statuses: dict[str, Status] = {"holds": "supported", "violated": "contradicted"}
         slope = Measured("slope", curve.slope().value, curve.slope().interval())
         return self.found(
-            statuses.get(judge_centre(curve, GROWTH, 0.025).verdict, "inconclusive"),
+            statuses.get(
+                judge_centre(curve, Target(GROWTH, GROWTH), 0.025).verdict, "inconclusive"
+            ),
             str(slope),
             f"On log scales, {self.y_label} has {slope}; up to {GROWTH} counts as bounded.",
             *series,

@@ -8,6 +8,10 @@ def size_text(size: float) -> str:
     return f"{size:,.0f}" if size >= 1000 else f"{size:.4g}"
 
 
+def brief(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= value < 1e6 else f"{value:.3g}"
+
+
 def number(value: float, digits: int = 3) -> str:
     return f"{round(value, digits) + 0.0:.{digits}f}" if math.isfinite(value) else "n/a"
 
@@ -42,7 +46,7 @@ def printable(text: str) -> str:
 
 def exp_text(log: float, digits: int = 4) -> str:
     """The number that has this log, though no float may hold it."""
-    if not abs(log) > 700 or math.isinf(log):
-        return f"{math.exp(log):.{digits}g}"
+    if not 700 < abs(log) < math.inf:
+        return "n/a" if math.isnan(log) else f"{math.exp(log):.{digits}g}"
     exponent, rest = divmod(log / math.log(10), 1)
     return f"{10**rest:.{digits}g}e{exponent:+.0f}"

@@ -93,6 +93,10 @@ class Rate:
         """Its parameters that stand outside the exponents."""
         return scaling_names(self.formula) & dict(self.parameters).keys() if self.formula else set()
 
+    def at(self, name: str, value: float) -> "Rate":
+        """With another value of one parameter."""
+        return replace(self, parameters=(*self.parameters, (name, float(value))))
+
     def __call__(self, n: ArrayLike) -> Floats:
         return np.exp(self.log(n))
 
@@ -112,7 +116,8 @@ class Rate:
     def _logs(self, sizes: Floats | np.float64) -> Floats:
         with np.errstate(all="ignore"):
             if self.table:
-                return np.interp(np.log(sizes), *np.log(self.table).T, left=np.nan, right=np.nan)
+                x, y = np.log(self.table).T
+                return np.interp(np.log(sizes), x, y, left=np.nan, right=np.nan)
             logs = log_value(self.formula, self._names(sizes)) if self.formula else 0
             return np.broadcast_to(logs, sizes.shape).astype(float)
 

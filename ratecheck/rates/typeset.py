@@ -71,6 +71,11 @@ _MATHML = _Notation(
     "<msup><mrow>{}</mrow><mrow>{}</mrow></msup>",
     "<msqrt>{}</msqrt>",
 )
+_PLAIN = _Notation("{}", "{}", "{}", " ", "-", "({})", "{}^({})", "sqrt({})")
+
+
+def plain(formula: Formula) -> str:
+    return _set(formula, _PLAIN)
 
 
 def latex(formula: Formula) -> str:
@@ -139,6 +144,8 @@ def _leaf(formula: Formula, notation: _Notation) -> str:
     name = formula.head
     if formula.is_number:
         return notation.number.format(f"{float(name):.4g}" if "." in name else name)
+    if notation is _PLAIN:
+        return GREEK.get(name, name)
     if notation is _MATHML:
         return f"<mi>{html.escape(GREEK.get(name, name))}</mi>"
     name = {letter: word for word, letter in GREEK.items()}.get(name, name)

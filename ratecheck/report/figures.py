@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any, ParamSpec
@@ -14,10 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from ratecheck.core.records import Band
-from ratecheck.report import plots
+from ratecheck.report import plots, theorem_plots
 from ratecheck.report.scales import log_scale
-from ratecheck.verdict.axis import Axis
-from ratecheck.verdict.masses import Tails
 
 if TYPE_CHECKING:
     from ratecheck.conditions.evidence import Condition
@@ -94,17 +92,21 @@ def rate_figure(check: "RateResult") -> Figure:
 
 
 @styled
-def tail_figure(tails: Tails, axis: Axis) -> Figure:
-    """The mass outside J eps_n, and the smallest J that leaves 5% outside."""
-    figure, (masses, radii) = panels(2)
-    plots.plot_tail_mass(masses, tails, axis)
-    radii.plot(tails.sizes, tails.j_star.clip(1 / plots.HUGE, plots.HUGE), "o-", color=BLUE)
-    radii.set(xlabel=axis.name, ylabel="J*, which leaves 5% outside")
-    log_scale(radii, "x")
-    if tails.j_star.max() / 20 > tails.j_star.min() or tails.j_star.max() > plots.HUGE:
-        log_scale(radii, "y")
-    else:
-        radii.set_ylim(0, 1.3 * tails.j_star.max() or 1)
+def theorem_figure(check: "RateResult") -> Figure:
+    """Distance over the rate, the mass outside J eps_n, and the local slope."""
+    assert check.tails
+    figure, (ratio, mass, slope) = panels(3, 9.6, 2.9)
+    theorem_plots.plot_ratio(ratio, check.tails, check.axis)
+    theorem_plots.plot_mass_by_radius(mass, check.tails, check.axis)
+    theorem_plots.plot_local_slopes(slope, check)
+    return figure
+
+
+@styled
+def rates_figure(checks: Sequence["RateResult"]) -> Figure:
+    if len(checks) <= plots.MOST_OVERLAID:
+        return study_figure(plots.plot_rates, checks)
+    plots.plot_many(figure := Figure(), checks)
     return figure
 
 

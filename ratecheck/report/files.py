@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ratecheck.core.folders import STUDY_FILES, Output
 from ratecheck.execution.workers import job_count
-from ratecheck.report import exports, figures, plots, sheets
+from ratecheck.report import exports, figures, plots, sheets, theorem_plots
 from ratecheck.report.page import render
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ratecheck.results.results import Results
 
 MOST_DRAWN = 24  # checks with figures of their own; in a larger study, only surprises have them
-MOST_OVERLAID = 12
+MOST_TOGETHER = 16  # in one figure
 MOST_OUTCOMES = 8
 FIGURES_A_PROCESS = 12  # for it to be worth starting
 
@@ -72,19 +72,23 @@ def overviews(results: "Results") -> Drawings:
     for stem, name in zip(_unique(list(map(slug, varying[:3]))), varying, strict=False):
         if any(name in check.parameters for check in checks):
             yield f"exponents-{stem}", drawing(plots.plot_exponents, checks, name)
+    several = all(check.rate and len(check.rate.terms) > 1 and check.run for check in checks)
+    for each in results.dependences[:1] if several else ():
+        if len(checks) == len(results.parameters[each.parameter]) > 1:
+            yield "regimes", drawing(theorem_plots.plot_regimes, checks, each.parameter)
     alike = len({check.axis.name for check in checks}) == 1 and all(len(c.curve) for c in checks)
-    if alike and 1 < len(checks) <= MOST_OVERLAID:
-        yield "all-rates", drawing(plots.plot_rates, checks)
+    if alike and 1 < len(checks) <= MOST_TOGETHER:
+        yield "all-rates", partial(figures.rates_figure, checks)
     stems = _unique(list(map(slug, results.outcomes)))[:MOST_OUTCOMES]
     for stem, found in zip(stems, results.outcomes.values(), strict=False):
         gridded = [name for name in varying if all(name in each.point.parameters for each in found)]
-        against = gridded[-1] if gridded and len(found) > MOST_OVERLAID // 2 else None
+        against = gridded[-1] if gridded and len(found) > plots.MOST_OVERLAID else None
         yield f"outcome-{stem}", drawing(plots.plot_outcome, found, against)
 
 
 def of_check(check: "RateResult") -> Drawings:
-    if check.tails and check.has_tail:
-        yield "tails", partial(figures.tail_figure, check.tails, check.axis)
+    if check.tails and check.has_tail and check.run:
+        yield "tails", partial(figures.theorem_figure, check)
     if len(check.curve):
         yield "rate", partial(figures.rate_figure, check)
     if bands := check.evidence.bands:

@@ -110,11 +110,12 @@ def _on_curve(result: "RateResult", run: Run, say: Phrases) -> Iterator[str]:
         )
         yield f"{why}, so the interval comes from the residuals about the line."
     if run.curved:
-        shape = "still bends at {last}. From" if run.bend else "bends, and is straight from"
-        final = estimate_text(result.final_slope, result.final_interval)
+        shape = (
+            "still bends at {last}" if run.bend else "bends, and is straight from {start:onward}"
+        )
+        overall = estimate_text(result.slope, result.interval)
         yield say(
-            f"The log-log plot {shape} {{start:onward}}, its slope is {final}.",
-            start=run.curve.sizes[0],
+            f"The curve {shape}. Over all sizes its slope is {overall}.", start=run.curve.sizes[0]
         )
     if axis.decay:
         yield "The constant c is {:.4g} [{:.4g}, {:.4g}].".format(result.c, *result.c_interval)
@@ -145,16 +146,16 @@ def _on_shape(result: "RateResult", say: Phrases) -> Iterator[str]:
             yield f"To judge only what comes before the floor, give `{key}_size = {end:.15g}` (--{key}-size)."
     if result.verdict == "holds" or result.decided_by not in ("centre", "range"):
         return
-    best, *others = laws = [law for law in laws_of(result.plain_curve) if law.fits] or [None]
-    if best:
-        rivals = (
-            f" It cannot be told from: {', '.join(law.name for law in others if law)}."
-            if laws[1:]
-            else ""
+    if result.verdict != "inconclusive":
+        laws = [law for law in laws_of(result.plain_curve) if law.fits]
+        rivals = f" It cannot be told from: {', '.join(law.name for law in laws[1:])}." * (
+            len(laws) > 1
         )
-        yield f"Of the simple laws, {best.name} fits best: {law_text(best, result.axis)}.{rivals}"
-    else:
-        yield "No simple law fits all these sizes; see `laws()`."
+        best = (
+            laws
+            and f"Of the simple laws, {laws[0].name} fits best: {law_text(laws[0], result.axis)}."
+        )
+        yield f"{best}{rivals}" if laws else "No simple law fits all these sizes; see `laws()`."
     rate, implied = result.claim.leading, result.implied_log_power
     if (
         rate

@@ -70,6 +70,9 @@ def _templates(package: str) -> Environment:
         "number": lambda value, digits=3: _minus(text.number(value, digits)),
         "interval": lambda ends, digits=3: _minus(text.interval_text(ends, digits)),
         "size": text.size_text,
+        "exp": text.exp_text,
+        "parameters": text.parameters_text,
+        "claim": wording.claim_text,
         "html": _html,
         "latex": _latex,
         "markdown": _markdown,
@@ -81,7 +84,7 @@ def _templates(package: str) -> Environment:
     templates.globals |= {
         "wording": wording,
         "remarks": notes.remarks,
-        "against": phrases.against,
+        "scale": phrases.scale,
         "sheets": sheets,
         "max_rhat": MAX_RHAT,
         "min_ess": MIN_ESS,

@@ -91,9 +91,8 @@ def verdict_columns(checks: Sequence["RateResult"]) -> Columns:
 
 def verdict_sheet(checks: Sequence["RateResult"], *, tails: bool = True) -> Sheet:
     columns = verdict_columns(checks)
-    if tails and (kinds := {check.tails.of for check in checks if check.tails and check.has_tail}):
-        what = kinds.pop() if len(kinds) == 1 else "mass or share"
-        columns[f"{what} outside J·εₙ"] = list(map(wording.brief_mass, checks))
+    if tails and any(radii := list(map(wording.brief_mass, checks))):
+        columns["J for 95%, first → last"] = radii
     columns["verdict"] = [Cell(wording.verdict_text(c), tone=c.verdict) for c in checks]
     return Sheet.of(columns, scale_caption(checks))
 
@@ -183,5 +182,5 @@ def all_sheets(results: "Results", *, tails: bool, most_sizes: int) -> list[Shee
         *([dependence_sheet(results.dependences)] if results.dependences else []),
         *two_way_sheets(results),
         *([comparison_sheet(results.comparisons)] if results.comparisons else []),
-        *outcome_sheets(results, most_sizes),
+        *(outcome_sheets(results, most_sizes) if most_sizes else ()),
     ]

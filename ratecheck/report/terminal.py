@@ -13,12 +13,14 @@ from rich.text import Text
 from ratecheck.core.text import percent
 from ratecheck.report import sheets, wording
 from ratecheck.report.notes import remarks
+from ratecheck.report.reasons import stop_text
 
 if TYPE_CHECKING:
     from ratecheck.results.result import RateResult
     from ratecheck.results.results import Results
 
 STYLES = {"holds": "green", "violated": "red", "inconclusive": "yellow"}
+RECORDED = {"clusters", "covered"}
 MOST_EXPLAINED = 20
 WIDE = 200  # columns, for logs and pipes
 
@@ -45,11 +47,18 @@ def results_text(results: Results) -> str:
 
 def print_results(results: Results, out: Console, *, all_notes: bool = False) -> None:
     out.print(f"\n{results.title}\n", style="bold")
-    for sheet in sheets.all_sheets(results, tails=True, most_sizes=3):
+    # What a built-in model records beside its distances is for the report.
+    asked = not results.checks or results.outcomes.keys() - RECORDED
+    for sheet in sheets.all_sheets(results, tails=True, most_sizes=3 if asked else 0):
         _print_sheet(sheet, out)
 
     def noteworthy(check: RateResult) -> bool:
-        odd = not check.as_expected or check.evidence.troubled.any() or check.constant
+        odd = (
+            not check.as_expected
+            or check.evidence.troubled.any()
+            or check.constant
+            or stop_text(check)
+        )
         return bool(odd or (all_notes and check.notes) or len(results.checks) == 1)
 
     explained = sorted(filter(noteworthy, results.checks), key=lambda check: check.as_expected)
@@ -67,7 +76,9 @@ def print_results(results: Results, out: Console, *, all_notes: bool = False) ->
             else ""
         )
         slack = max(check.tolerance for check in held)
-        out.print(f"Where a rate holds, a slope slower by {slack:g} could have passed{unseen}.")
+        out.print(
+            f"Where a rate holds, a slope that is off by {slack:.2g} could have passed{unseen}."
+        )
     for name, conditions in results.conditions.items():
         for each in conditions:
             out.print(f"{name}, {each.label}: {each.status}. {each.reason}")

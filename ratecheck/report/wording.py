@@ -11,17 +11,17 @@ import numpy as np
 
 from ratecheck.core.records import UNNAMED
 from ratecheck.core.text import (
+    brief,
     estimate_text,
     exp_text,
     interval_text,
     number,
-    percent,
     size_text,
     value_text,
 )
 from ratecheck.metrics import metric_label
 from ratecheck.report.notes import dependence_text, remarks
-from ratecheck.report.phrases import scale
+from ratecheck.report.phrases import Phrases, scale
 from ratecheck.verdict.masses import Tails
 from ratecheck.verdict.summaries import Summary
 
@@ -112,16 +112,17 @@ def mass_text(tails: Tails, j: int, size: int) -> str:
 
 
 def brief_mass(result: RateResult) -> str:
-    """The mass outside the headline radius, at the first size and at the last."""
-    if not ((tails := result.tails) and result.has_tail):
-        return ""
-    first, last = tails.mass[tails.multipliers == tails.headline][0, [0, -1]]
-    return f"{percent(first)} → {percent(last)} (J = {tails.headline:g})"
+    """The J that leaves 5% outside, at the first size and at the last."""
+    tails = result.has_tail and result.tails
+    return " → ".join(map(brief, tails.j_star[[0, -1]])) if tails else ""
 
 
 def headline(result: RateResult) -> str:
-    if math.isnan(result.slope):
+    if not result.run:
         return f"{result.verdict}: too few sizes have a usable fit to give a slope"
+    onward = Phrases(result.axis)(" from {n:onward}", n=result.run.curve.sizes[0]) * (
+        not result.run.whole
+    )
     sharp = "" if result.sharpness == "unknown" else f" ({result.sharpness})"
     claimed = (
         f", predicted {number(result.predicted)} for {claim_text(result)}" if result.rate else ""
@@ -131,8 +132,8 @@ def headline(result: RateResult) -> str:
     if result.axis.to_zero:
         claimed += f", as {result.axis.name} tends to 0"
     return (
-        f"{result.verdict}{sharp}: slope {number(result.slope)}{scale(result.axis)}, "
-        f"{100 * result.level:.3g}% interval {interval_text(result.interval)}{claimed}"
+        f"{result.verdict}{sharp}: slope {number(result.final_slope)}{scale(result.axis)}{onward}, "
+        f"{100 * result.level:.3g}% interval {interval_text(result.final_interval)}{claimed}"
     )
 
 
@@ -141,9 +142,8 @@ def result_text(result: RateResult) -> str:
     heading = f"{result.axis.name:>14} replicates failed unconverged   distance  local slope"
     outside = {}
     if tails and result.has_tail:
-        heading += f"  {tails.of} {tails.where} J = {tails.headline:g}"
-        masses = tails.mass[tails.multipliers == tails.headline][0]
-        outside = dict(zip(tails.sizes.tolist(), map(percent, masses), strict=True))
+        heading += f"  J that leaves 5% of the {tails.of.removeprefix('share of ')} {tails.where}"
+        outside = {n: brief(j) for n, j in zip(tails.sizes.tolist(), tails.j_star, strict=True)}
     lines.append(heading)
     for row in result.by_size[:: -math.ceil(len(result.sizes) / MOST_ROWS)][::-1]:
         slope = "" if math.isnan(row.local_slope) else number(row.local_slope)

@@ -161,6 +161,8 @@ class RateResult:
     def findings(self) -> list[Finding]:
         """The worst centre may not have the worst tail, so no case may have a tail that escapes."""
         found = judge(self.evidence, self.claim, self.risk)
+        if any((case.curve.variances > 0).any() for case in self.cases):
+            found = [finding for finding in found if finding.code != "identical"]
         for case in self.cases if found[0].verdict != "violated" else ():
             own = judge(case.evidence, case.claim, self.risk / len(self.cases))[0]
             found += [own] * (own.verdict == "violated" and own.part != "centre" and own.side > 0)
@@ -336,9 +338,11 @@ class RateResult:
 
     @property
     def constant(self) -> Constant | None:
-        for verdict, _, _, found, _ in (each for each in self.findings if each.part == "constant"):
-            interval = found["low"], found["high"]
-            return Constant(found["J"], found["max_mass"], found["mass"], interval, verdict)
+        for finding in (each for each in self.findings if each.part == "constant"):
+            J, allowed, mass, low, high = (
+                finding.numbers[k] for k in ("J", "max_mass", "mass", "low", "high")
+            )
+            return Constant(J, allowed, mass, (low, high), finding.verdict)
         return None
 
     @property
@@ -362,10 +366,10 @@ class RateResult:
 
     @cached_property
     def strays(self) -> tuple[Stray, ...]:
-        if not (self.rate and self.trustworthy) or self.claim.sides[0].side < 0:
+        if not (self.tails and self.run and self.trustworthy) or self.claim.sides[0].side < 0:
             return ()
         far, evidence = self._far(data_sets=True), self.evidence
-        found = np.flatnonzero(far.counts)
+        found = np.flatnonzero(far.counts * (far.sample.x >= self.run.curve.x[0]))
         worst = found[np.argsort((far.sample.bound - far.logs)[found], kind="stable")][:MOST_STRAYS]
         with np.errstate(over="ignore"):
             factors = np.exp(far.logs[worst] - far.quartile[worst])
@@ -458,13 +462,13 @@ class RateResult:
 
     def plot_tail_mass(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the mass outside J eps_n against n, for several J. Returns the Axes."""
-        from ratecheck.report import plots
+        from ratecheck.report import plots, theorem_plots
 
         if self.tails is None:
             raise InputError(
                 "the mass outside J times the rate needs a rate, and a fit that did not fail"
             )
-        return plots.plot_tail_mass(plots.axes_for(ax), self.tails, self.axis)
+        return theorem_plots.plot_tail_mass(plots.axes_for(ax), self.tails, self.axis)
 
     def report(self, folder: str | Path) -> Path:
         """Write the report, as `Results.report` does."""

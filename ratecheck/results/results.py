@@ -67,7 +67,7 @@ class Results:
     name: str = ""  # of the study file, and `source` its text
     source: str = ""
     seed: int | None = None
-    overrides: Mapping[str, int] = field(default_factory=dict)
+    overrides: Mapping[str, int | str] = field(default_factory=dict)
     versions: Sequence[Mapping[str, str]] = ()
     folder: Path | None = None  # of their store
     identity: Sequence[str] = ()  # of their trials, to tell one job's report from another's
@@ -240,12 +240,15 @@ class Results:
         """Overlay the checks: distance against n, each with its fitted line and its claim.
 
         It draws on `ax` in your Matplotlib style, or else on a new figure, and returns the Axes.
+        On a new figure, more than four checks get a panel each, and the first is returned.
         `labels` replace those of the legend, one for each check.
         """
         from ratecheck.report import plots
 
         if labels is not None and len(labels) != len(self.checks):
             raise InputError(f"there are {len(self.checks)} checks and {len(labels)} labels")
+        if ax is None and len(self.checks) > plots.MOST_OVERLAID:
+            return plots.plot_many(plots.new_figure(), self.checks, labels)
         return plots.plot_rates(plots.axes_for(ax), self.checks, labels)
 
     def plot_exponents(self, parameter: str, ax: Axes | None = None) -> Axes:
@@ -257,9 +260,11 @@ class Results:
 
     def plot_regimes(self, parameter: str, ax: Axes | None = None) -> Axes:
         """For a rate with several terms, draw which rules at each n and value, as measured and as claimed."""
-        from ratecheck.report import plots
+        from ratecheck.report import plots, theorem_plots
 
-        return plots.plot_regimes(plots.axes_for(ax), self.checks, self._parameter(parameter))
+        return theorem_plots.plot_regimes(
+            plots.axes_for(ax), self.checks, self._parameter(parameter)
+        )
 
     def plot_outcome(
         self, outcome: str, ax: Axes | None = None, *, against: str | None = None

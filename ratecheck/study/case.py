@@ -1,19 +1,21 @@
 """The keys of one case of a study. docs/studies.md describes them."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ratecheck.core.errors import InputError
-from ratecheck.core.options import DEFAULTS
+from ratecheck.core.errors import InputError, unknown
+from ratecheck.core.options import DEFAULTS, ClaimOptions
 from ratecheck.core.records import ModelTrial
-from ratecheck.core.settings import Positive, Settings
+from ratecheck.core.settings import Count, Positive, Settings
 from ratecheck.execution.command import Command
-from ratecheck.study.design import Design
+from ratecheck.study.design import Design, flat_grid
 from ratecheck.study.manifest import Expectation, Options
-from ratecheck.verdict.claim import checked, require_sizes
+from ratecheck.study.path import opening_sizes
+from ratecheck.verdict.claim import Claim, checked, require_sizes
 
 T = TypeVar("T")
 
@@ -40,7 +42,9 @@ class Case(Design):
     rate: Any = None
     options: Options
     expect: Expectation = "holds"
-    worst_over: Annotated[dict[str, Several[Any]], Field(max_length=1)] = {}  # noqa: RUF012
+    max_replicates: Count = 5120
+    chooses_sizes: bool = False
+    worst: tuple[str, ...] = ()  # the grid's names that the worst case is taken over
     conditions: Any = False
     time_limit: Annotated[Positive, Field(le=1e6)] | None = None
 
@@ -50,7 +54,7 @@ class Case(Design):
         own = [key for key in ("trial", "command") if getattr(self, key) is not None]
         if len(own) > 1:
             raise InputError("give a trial or a command, not both")
-        if own and (self.model or self.truths or self.worst_over):
+        if own and (self.model or self.truths):
             raise InputError(
                 f"a {own[0]} does its own simulating and fitting; drop model and truths"
             )
@@ -70,15 +74,50 @@ class Case(Design):
 
     @classmethod
     def of(cls, keys: Mapping[str, Any]) -> "Case":
+        """The values of `worst_over` join the grid. Sizes that are left out get a first three."""
         own = {key: value for key, value in keys.items() if key not in DEFAULTS}
-        return cls(**own, options=checked({key: keys.get(key) for key in DEFAULTS}))
+        if derived := own.keys() & DERIVED:
+            raise unknown("key", min(derived), KEYS)
+        options = checked({key: keys.get(key) for key in DEFAULTS})
+        if isinstance(over := options["worst_over"] or {}, str):
+            own["worst"] = [
+                key
+                for key in flat_grid(own.get("grid", {}))
+                if over in (key, key.rpartition(".")[2])
+            ]
+        elif worst := flat_grid(over):
+            worst = {
+                f"model.{k}" if "model" in own and "." not in k else k: v for k, v in worst.items()
+            }
+            if both := worst.keys() & flat_grid(own.get("grid", {})):
+                raise InputError(f"{min(both)} is both in the grid and in worst_over")
+            own |= {"grid": flat_grid(own.get("grid", {})) | worst, "worst": list(worst)}
+            options["worst_over"] = worst
+        if "sizes" not in own:
+            own |= {
+                "sizes": opening_sizes(options, to_zero=_tends_to_zero(own, options)),
+                "chooses_sizes": True,
+            }
+        return cls(**own, options=options)
 
     @property
     def variable(self) -> str:
         return self.options["variable"]
 
 
-KEYS = [*(key for key in Case.model_fields if key != "options"), *DEFAULTS]
+DERIVED = {"options", "chooses_sizes", "worst"}
+KEYS = [*(key for key in Case.model_fields if key not in DERIVED), *DEFAULTS]
+
+
+def _tends_to_zero(keys: Mapping[str, Any], options: ClaimOptions) -> bool:
+    """As the rate says, for a size that is not called n."""
+    if options["variable"] == "n" or keys.get("rate") in (None, "none"):
+        return False
+    point = {name: values[0] for name, values in flat_grid(keys.get("grid", {})).items()}
+    with suppress(InputError):  # as log(1/h) has no value above 1
+        free = options | {"min_size": None, "max_size": None}
+        return Claim.of(keys["rate"], free, [10, 100, 1000], point).axis.to_zero
+    return True
 
 
 def merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
@@ -86,7 +125,7 @@ def merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     sources = {"trial", "command", "model"}
     replaced = set()
     if sources & own.keys():  # it stands in for the study's way of making fits
-        replaced = sources - own.keys() | (set() if "model" in own else {"truths", "worst_over"})
+        replaced = sources - own.keys() | (set() if "model" in own else {"truths"})
     keys = {key: value for key, value in shared.items() if key not in replaced} | dict(own)
     base, changes = shared.get("model"), own.get("model")
     if base is not None and isinstance(changes, Mapping) and not {"name", "fit"} & changes.keys():

@@ -12,7 +12,7 @@ def shipped_studies() -> dict[str, Path]:
     folder = _PACKAGE / "experiments"
     if not folder.is_dir():
         folder = _PACKAGE.parent / "experiments"
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    return {path.stem: path for path in sorted(folder.glob("studies/*.toml"))}
 
 
 def find_study(name: str) -> Path:

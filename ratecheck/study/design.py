@@ -28,7 +28,7 @@ def _ascending(sizes: tuple[float, ...]) -> tuple[float, ...]:
     return tuple(sorted(sizes))
 
 
-def _grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
+def flat_grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
     """TOML reads model.mass = [1, 2] as a table in a table, so those are flattened."""
     if not isinstance(entries, Mapping):
         raise InputError("give a table of names, each with a list of values")
@@ -36,7 +36,7 @@ def _grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
     for key, values in entries.items():
         name = f"{prefix}{key}"
         if isinstance(values, Mapping) and name in ("model", "truth"):
-            grid |= _grid(values, f"{name}.")
+            grid |= flat_grid(values, f"{name}.")
             continue
         if not all(part.isidentifier() for part in name.split(".")) or name in COLUMNS:
             raise InputError(
@@ -76,7 +76,7 @@ class Design(Settings):
     ]
     replicates: Count = 20
     seed: Whole = 0
-    grid: Annotated[dict[str, list[Any]], BeforeValidator(_grid)] = {}  # noqa: RUF012
+    grid: Annotated[dict[str, list[Any]], BeforeValidator(flat_grid)] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
     def _within_limits(self) -> "Design":

@@ -1,11 +1,15 @@
 """Running whatever a study still lacks, and storing each fit as it finishes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
+from ratecheck.core.arrays import Flags
 from ratecheck.core.errors import InputError, TrialFailed, unknown
+from ratecheck.core.groups import grouped
 from ratecheck.core.records import Fit
 from ratecheck.core.text import size_text
 from ratecheck.core.versions import library_versions
@@ -15,9 +19,10 @@ from ratecheck.execution.store import Store
 from ratecheck.execution.workers import Workers
 from ratecheck.report.notes import UNREPEATABLE
 from ratecheck.study import resume
+from ratecheck.study.costs import Weighed
 from ratecheck.study.experiment import Experiment
 from ratecheck.study.judging import judged_metrics
-from ratecheck.study.manifest import EVERY_METRIC, Manifest
+from ratecheck.study.manifest import EVERY_METRIC, Check, Manifest
 from ratecheck.study.progress import Progress
 from ratecheck.verdict.evidence import require_distance
 
@@ -45,13 +50,13 @@ class Run:
         self.jobs = {key: each[0].job for key, each in self.sharing.items()} | dict(conditions)
         self.working = {key for key in self.sharing if store.cheapest(key)}
         self.failures: dict[str, list[Fit]] = defaultdict(list)  # of the others, not stored yet
+        self.failed: dict[str, set[tuple[float, int]]] = defaultdict(set)  # in this run
 
-    def begin(self, manifest: Manifest) -> Manifest:
+    def begin(self, manifest: Manifest) -> None:
         """Refuse a store that cannot be resumed, before anything in it is changed."""
-        checks = [
-            c.model_copy(update={"experiment": self.keys[c.experiment]}) for c in manifest.checks
-        ]
-        manifest = manifest.model_copy(update={"checks": tuple(checks)})
+        self.manifest = manifest = manifest.model_copy(
+            update={"checks": self.stored(manifest.checks)}
+        )
         resume.require_same_study(manifest, self.store)
         self._rerun(self.working)
         rows = [(e.name, key, e.identity) for key, each in self.sharing.items() for e in each]
@@ -62,28 +67,57 @@ class Run:
             self.progress.say(
                 f"{gone[0]!r} is no longer in the study{others}. The fits stay stored, unused."
             )
-        return manifest
 
-    def complete(self, most: int | None = None) -> None:
-        """Run all that is missing, or only the first `most` replicates."""
-        missing = {key: self._missing(key, most) for key in self.sharing}
-        total = sum(count for *_, count in missing.values())
-        left = sum(int(wanted.sum()) for _, wanted, _ in missing.values())
+    def stored(self, checks: Iterable[Check]) -> tuple[Check, ...]:
+        """With the keys that their fits have in the store."""
+        return tuple(c.model_copy(update={"experiment": self.keys[c.experiment]}) for c in checks)
+
+    def record(self, checks: Iterable[Check]) -> None:
+        """Replace these of the study's checks, as a run that chooses its design goes on."""
+        new = {(check.name, check.metric): check for check in self.stored(checks)}
+        kept = tuple(new.get((check.name, check.metric), check) for check in self.manifest.checks)
+        self.manifest = self.manifest.model_copy(update={"checks": kept})
+        self.store.begin(self.manifest.model_dump_json(), [], library_versions())
+
+    def complete(self, experiments: Sequence[Experiment]) -> None:
+        """Run all that these experiments lack."""
+        total = sum(int(wanted.sum()) for _, wanted in self._wanted(experiments).values())
+        left = sum(1 for _ in self.missing(experiments))
         if left < total:
             self.progress.say(f"{total - left:,} of {total:,} fits are stored already.")
-        # Replicate by replicate, so that the bar moves evenly and an interrupted run has all sizes.
-        tasks = (
-            Task(key, sizes[column], replicate)
-            for replicate in range(max((len(each[1]) for each in missing.values()), default=0))
-            for key, (sizes, wanted, _) in missing.items()
-            if replicate < len(wanted)
-            for column in np.flatnonzero(wanted[replicate]).tolist()
-        )
         if left:
             with self.progress.bar(total, total - left) as advance:
-                self.run(tasks, advance)
+                self.run(self.missing(experiments), advance)
         self._rerun({key for key in self.working if self.store.unrepeatable(key) is None})
         self._check_conditions()
+
+    def missing(self, experiments: Sequence[Experiment], *, retry: bool = True) -> Iterator[Task]:
+        """Replicate by replicate, so that the bar moves evenly and an interrupted run has all sizes.
+
+        Without `retry`, a fit that has failed in this run is not missing, whatever the cause.
+        """
+        left = self._wanted(experiments)
+        for key, (sizes, wanted) in left.items():
+            column = {n: k for k, n in enumerate(sizes)}
+            for n, replicate in chain(self.store.done(key), () if retry else self.failed[key]):
+                if n in column and replicate < len(wanted):
+                    wanted[replicate, column[n]] = False
+        for replicate in range(max((len(wanted) for _, wanted in left.values()), default=0)):
+            for key, (sizes, wanted) in left.items():
+                for k in np.flatnonzero(wanted[replicate : replicate + 1]).tolist():
+                    yield Task(key, sizes[k], replicate)
+
+    def weigh(self, experiment: Experiment, sizes: Sequence[float]) -> dict[float, float]:
+        """The bytes that one fit takes at each of these sizes. They are stored, as fits are."""
+        key = f"{self.keys[experiment.key]} bytes"
+        self.jobs.setdefault(key, replace(experiment.job, trial=Weighed(experiment.job.trial)))
+        done = set(self.store.done(key))
+        for _, fits in run_tasks(
+            (Task(key, n, 0) for n in sizes if (n, 0) not in done), self.jobs, self.workers
+        ):
+            self.store.add(key, fits)
+        found = {fit.n: each.mean for fit in self.store.fits(key) for each in fit.outcomes.values()}
+        return {n: found.get(n, 0.0) for n in sizes}
 
     def run(
         self, tasks: Iterable[Task], advance: Callable[[int], None] = lambda count: None
@@ -97,6 +131,7 @@ class Run:
         wanted = (task for task in tasks if not (self.failures and hopeless(task.job)))
         for key, fits in run_tasks(wanted, self.jobs, self.workers):
             advance(len(fits))
+            self.failed[key] |= {(fit.n, fit.replicate) for fit in fits if fit.error}
             if key in self.working or any(self._works(key, fit) for fit in fits):
                 self.working.add(key)
                 self.store.add(key, [*self.failures.pop(key, ()), *fits])
@@ -119,18 +154,16 @@ class Run:
                 f"{self._cause(key, first)}"
             )
 
-    def _missing(self, key: str, most: int | None) -> tuple[list[float], np.ndarray, int]:
-        """The sizes, a (replicate, size) array that marks what is left, and how many are wanted."""
-        cases = [experiment.case for experiment in self.sharing[key]]
-        sizes = sorted({n for case in cases for n in case.sizes}, reverse=True)
-        wanted = np.zeros((most or max(case.replicates for case in cases), len(sizes)), dtype=bool)
-        for case in cases:
-            wanted[: case.replicates, np.isin(sizes, case.sizes)] = True
-        total, column = int(wanted.sum()), {n: k for k, n in enumerate(sizes)}
-        for n, replicate in self.store.done(key):
-            if n in column and replicate < len(wanted):
-                wanted[replicate, column[n]] = False
-        return sizes, wanted, total
+    def _wanted(self, experiments: Sequence[Experiment]) -> dict[str, tuple[list[float], Flags]]:
+        """For each key, the sizes and a (replicate, size) array that marks the fits that are wanted."""
+        found = {}
+        for each in grouped((e for e in experiments if e.metrics), lambda e: self.keys[e.key]):
+            sizes = sorted({n for e in each for n in e.case.sizes}, reverse=True)
+            wanted = np.zeros((max(e.case.replicates for e in each), len(sizes)), dtype=bool)
+            for case in (e.case for e in each):
+                wanted[: case.replicates, np.isin(sizes, case.sizes)] = True
+            found[self.keys[each[0].key]] = sizes, wanted
+        return found
 
     def _named(self, key: str) -> list[str]:
         metrics = (metric for experiment in self.sharing[key] for metric in experiment.metrics)
@@ -139,7 +172,9 @@ class Run:
     def _works(self, key: str, fit: Fit) -> bool:
         """Whether the fit has something to judge. A negative distance is refused at once."""
         for experiment in self.sharing[key]:
-            for metric in judged_metrics([fit], experiment.metrics):
+            for metric in judged_metrics(
+                [fit], () if experiment.case.options["log_scale"] else experiment.metrics
+            ):
                 require_distance(metric, fit)
         return bool(fit.outcomes.keys() & (self._named(key) or fit.outcomes))
 

@@ -17,7 +17,6 @@ from ratecheck.execution.jobs import Job
 from ratecheck.execution.user_code import UserCode
 from ratecheck.rates import Rate
 from ratecheck.study.case import Case, with_settings
-from ratecheck.study.envelope import WorstOf
 from ratecheck.study.manifest import EVERY_METRIC, Check
 from ratecheck.study.sources import Sources, name_of
 from ratecheck.verdict.claim import Claim
@@ -44,6 +43,12 @@ class Experiment:
     @property
     def name(self) -> str:
         return Point(self.group, self.parameters).name
+
+    @property
+    def unit(self) -> str:
+        """The name of its check, which the experiments of a worst case share."""
+        kept = {key: value for key, value in self.parameters.items() if key not in self.case.worst}
+        return Point(self.group, kept).name
 
     @cached_property
     def key(self) -> str:
@@ -150,9 +155,8 @@ def _of_model(case: Case, entry: Any, point: dict[str, Any], sources: Sources) -
         changes[owner][setting] = value
     model = sources.model(with_settings(case.model, changes["model"]))
     truth, truth_code = sources.truth(with_settings(entry, changes["truth"]))
-    worst = [{key: value} for key, values in case.worst_over.items() for value in values]
-    trials = [with_settings(model, each).trial(truth, case.metrics) for each in worst or [{}]]
-    metrics = tuple(map(str, trials[0].metrics))
+    trial = model.trial(truth, case.metrics)
+    metrics = tuple(map(str, trial.metrics))
     model.require_size(case.sizes[-1])
 
     parts = {"model.fit": getattr(model, "fit", None) if model.name == "own" else None}
@@ -173,7 +177,6 @@ def _of_model(case: Case, entry: Any, point: dict[str, Any], sources: Sources) -
             if truth.name == "own"
             else {}
         ),
-        **{f"worst_over.{key}": values for key, values in case.worst_over.items()},
         **{key: sources.describe(part) for key, part in own.items()},
         "sampler version": model.sampler_version,
         "truth": truth.label,
@@ -185,7 +188,7 @@ def _of_model(case: Case, entry: Any, point: dict[str, Any], sources: Sources) -
         for name in _at_default(each)
     ]
     group = ": ".join(filter(None, (case.name, truth.label_without(changes["truth"]))))
-    job = Job(WorstOf(trials) if worst else trials[0], case.seed, model=trials[0].model)
+    job = Job(trial, case.seed, model=model)
     return Experiment(case, group, point, job, metrics, identity, frozenset(defaults), own, truth)
 
 

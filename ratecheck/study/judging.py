@@ -1,20 +1,25 @@
 """The verdicts on a stored study."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from ratecheck.core.errors import InputError
+from ratecheck.core.groups import grouped
+from ratecheck.core.options import ClaimOptions, spelling_out_claim
 from ratecheck.core.records import UNNAMED, Fit
 from ratecheck.execution.store import Store, open_store
+from ratecheck.rates import RateLike
 from ratecheck.results.comparison import compare
+from ratecheck.results.grids import combined
 from ratecheck.results.result import Origin, RateResult
 from ratecheck.results.results import Results
 from ratecheck.study.manifest import EVERY_METRIC, Check, Manifest, Ranking
+from ratecheck.verdict.claim import Claim, checked
 from ratecheck.verdict.evidence import Evidence
 
 if TYPE_CHECKING:
@@ -23,13 +28,20 @@ if TYPE_CHECKING:
 Named = TypeVar("Named", Check, RateResult)
 
 
-def load(folder: str | Path) -> Results:
+@spelling_out_claim
+def load(
+    folder: str | Path, rate: RateLike | None = None, **claim: Unpack[ClaimOptions]
+) -> Results:
     """Open stored results, and judge them. Nothing is fitted, and nothing in the folder is changed.
 
     Parameters
     ----------
     folder : path
         A folder that `Study.run` or `ratecheck run` has written.
+    rate : str, callable or Rate, optional
+        Another claim to judge the fits under. The code that made them is not needed.
+    **claim
+        Any of `ClaimOptions`.
 
     Returns
     -------
@@ -42,42 +54,81 @@ def load(folder: str | Path) -> Results:
     >>> _ = Study(lambda n, rng: rng.uniform(1, 1.1) / n, sizes=[10, 100, 1000], rate="1/n").run("one")
     >>> load("one").checks[0].verdict
     'holds'
+    >>> load("one", rate="n^(-2)").verdict
+    'violated'
     """
     with open_store(Path(folder)) as store:
         manifest = store.manifest()
         if manifest is None:
             raise InputError(f"{folder} holds no results yet")
-        return judge_store(store, Manifest(**manifest))
+        stored = Manifest(**manifest)
+        if rate is None and not claim:
+            return judge_store(store, stored)
+        checks = tuple(_claiming(check, rate, claim) for check in stored.checks)
+        # Without the folder, their report cannot replace that of the study's own claim.
+        return replace(
+            judge_store(store, stored.model_copy(update={"checks": checks})), folder=None
+        )
 
 
-def judge_store(
-    store: Store, manifest: Manifest, most: int | None = None, level: float = 0.95
-) -> Results:
-    """With `most`, only that many replicates at each size."""
+def _claiming(check: Check, rate: RateLike | None, changes: ClaimOptions) -> Check:
+    options = checked(check.criteria | changes)
+    if rate is None or not check.metric:
+        return check.model_copy(update={"criteria": options, "stop": None})
+    none = isinstance(rate, str) and rate.strip().lower() == "none"
+    stated = Check.stated(
+        Claim.of(None if none else rate, options, check.sizes, check.parameters).rate
+    )
+    return check.model_copy(
+        update={
+            "criteria": options,
+            "expect": "holds",
+            "id": "",
+            "stop": None,
+            "table": (),
+            **stated,
+        }
+    )
+
+
+def judge_checks(
+    store: Store, checks: Sequence[Check], origin: Callable[[Check], Origin] | None = None
+) -> tuple[list[RateResult], list[Evidence]]:
+    """The results of these checks, and their experiments' outcomes that are not judged."""
     results, recorded = list[RateResult](), list[Evidence]()
     stored_fits = lru_cache(maxsize=1)(store.fits)
+    for group in grouped(checks, lambda c: (c.name, c.experiment, c.sizes, c.replicates)):
+        first = group[0]
+        stored = {(fit.n, fit.replicate): fit for fit in stored_fits(first.experiment)}
+        fits = [
+            stored.get((n, k)) or Fit(n, k) for n in first.sizes for k in range(first.replicates)
+        ]
+        judged = {metric: c for c in group for metric in judged_metrics(fits, [c.metric])}
+        if first.rate and not judged:
+            raise InputError(
+                f"{first.name} has only outcomes that are true or false, so no rate can be judged"
+            )
+        names = dict.fromkeys(each for fit in fits for each in fit.outcomes if each not in judged)
+        others = tuple(Evidence.of_fits(first.point, each, fits, None) for each in names)
+        recorded += others
+        for metric, check in judged.items():
+            repeats = metric not in (store.unrepeatable(first.experiment) or ())
+            source = origin and origin(check)._replace(repeats=repeats)
+            evidence = Evidence.of_fits(check.point, metric, fits, check.criteria)
+            results.append(
+                RateResult(evidence, check.claim(), check.level, check.expect, others, source)
+            )
+    return combined(results), recorded
+
+
+def judge_store(store: Store, manifest: Manifest) -> Results:
     subjects = (
         each.get(key) for *_, each in store.experiments() for key in ("trial", "command", "model")
     )
     identity = tuple(sorted(set(map(str, subjects))))
-    for (name, key, sizes, replicates), group in groupby(
-        manifest.checks, lambda c: (c.name, c.experiment, c.sizes, c.replicates)
-    ):
-        checks, stored = list(group), {(fit.n, fit.replicate): fit for fit in stored_fits(key)}
-        fits = [stored.get((n, k)) or Fit(n, k) for n in sizes for k in range(most or replicates)]
-        judged = {metric: c for c in checks for metric in judged_metrics(fits, [c.metric])}
-        if checks[0].rate and not judged:
-            raise InputError(
-                f"{name} has only outcomes that are true or false, so no rate can be judged"
-            )
-        names = dict.fromkeys(each for fit in fits for each in fit.outcomes if each not in judged)
-        others = tuple(Evidence.of_fits(checks[0].point, each, fits, None) for each in names)
-        recorded += others
-        for metric, check in judged.items():
-            repeats = metric not in (store.unrepeatable(key) or ())
-            origin = Origin(_replay(manifest, check), identity, repeats, check.id)
-            evidence = Evidence.of_fits(check.point, metric, fits, check.criteria)
-            results.append(RateResult(evidence, check.claim(), level, check.expect, others, origin))
+    results, recorded = judge_checks(
+        store, manifest.checks, lambda c: Origin(_replay(manifest, c), identity, True, c.id, c.stop)
+    )
     return Results(
         title=manifest.title,
         description=manifest.description,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field, PlainValidator
 
 from ratecheck.core.options import ClaimOptions
+from ratecheck.core.records import Stop
 from ratecheck.core.settings import AnyCase, Settings
 from ratecheck.rates import Rate
 from ratecheck.rates.rate import tabulated_rate
@@ -43,6 +44,8 @@ class Check(Settings):
     criteria: Options
     expect: Expectation
     id: str = ""  # its case's
+    level: float = 0.95
+    stop: Stop | None = None
 
     @staticmethod
     def stated(rate: Rate | None) -> dict[str, Any]:
@@ -83,7 +86,7 @@ class Manifest(Settings):
     description: str
     seed: int | None
     source: str
-    overrides: dict[str, int]
+    overrides: dict[str, int | str]
     checks: tuple[Check, ...]
     compare: tuple[Ranking, ...] = ()
     conditions: dict[str, str] = {}  # noqa: RUF012 (the key of each experiment's check of them)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -18,6 +18,7 @@ from ratecheck.execution.jobs import Task
 from ratecheck.report.reasons import reason
 from ratecheck.report.wording import check_name
 from ratecheck.results.result import RateResult
+from ratecheck.study import costs
 from ratecheck.study.engine import Run
 from ratecheck.study.experiment import Experiment
 from ratecheck.study.judging import judged_metrics
@@ -147,40 +148,33 @@ def _pilot(run: Run, key: str, sizes: list[float], budget: float) -> list[Fit]:
     ]
 
 
-def _extended(x: Floats, known: Floats, wanted: Floats, steepest: float) -> Floats:
-    """Beyond the known values they follow the last two, as a power from 0 to `steepest`."""
-    y = np.log(known)
-    power = np.clip((y[-1] - y[-2]) / (x[-1] - x[-2]), 0, steepest)
-    return np.exp(np.interp(wanted, x, y) + power * np.maximum(wanted - x[-1], 0))
-
-
 def _plan(pilot: RateResult, sizes: list[float], power: float, cores: int) -> Plan:
     curve, axis = pilot.curve, pilot.axis
     excess = float(np.clip(0, *curve.slope().interval()))
-    gap = max(abs(excess - pilot.tolerance), pilot.tolerance / 3, 1e-3)
-    verdict = "holds" if excess < pilot.tolerance else "violated"
+    worst = max(side.side * excess for side in pilot.claim.sides)
+    gap = max(abs(worst - pilot.tolerance), pilot.tolerance / 3, 1e-3)
+    verdict = "holds" if worst < pilot.tolerance else "violated"
     fewest, obstacle = FEWEST_REPLICATES, ""
-    if pilot.decided_by in ("tail", "strays"):
+    if pilot.decided_by in ("tail", "strays") or (
+        pilot.decided_by == "range" and pilot.run and pilot.run.curved
+    ):
         obstacle = reason(pilot, remedy=False)
         verdict = pilot.verdict
         fewest = pilot.findings[0].replicates or int(curve.counts.max())
     elif pilot.constant and verdict == "holds":
         fewest, verdict = _for_the_constant(pilot, power)
 
-    seconds = []
-    for n in curve.sizes:  # a worker's first fit also waits for imports
-        times = sorted(pilot.evidence.rows["seconds"][pilot.evidence.n == n])
-        seconds.append(np.mean(times[: -min(cores, 3)] if n == curve.sizes[0] else times) + 1e-5)
+    rows = pilot.evidence.rows
+    seconds = costs.seconds_by_size(rows["n"], rows["seconds"], to_zero=axis.to_zero)
     options = []
     for extra in range(3):
         further = [sizes[-1] * (sizes[-1] / sizes[-2]) ** k for k in range(1, extra + 1)]
         wider = sizes + [round(n) if isinstance(sizes[-1], int) and n > 1 else n for n in further]
         x = axis.x(wider)
         weights = (x - x.mean()) / np.sum((x - x.mean()) ** 2)
-        parts = weights**2 * _extended(curve.x, curve.variances * curve.counts, x, 0)
+        parts = weights**2 * np.interp(x, curve.x, curve.variances * curve.counts)
         count = _replicates_needed(parts, gap, 1 - (1 - power) * GUARDS, fewest)
-        steps: Any = [abs(np.log(np.divide(each, sizes[0]))) for each in (curve.sizes, wider)]
-        total = count * _extended(steps[0], np.array(seconds), steps[1], 3).sum()
+        total = count * costs.predicted(seconds, wider).sum()
         options.append(Option(tuple(wider), count, float(total)))
     return Plan(
         pilot, pilot.predicted + axis.sign * excess, verdict, options, obstacle, power, cores

@@ -1,14 +1,19 @@
 """Telling the user how a run goes."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@dataclass
 class Progress:
     shown: bool
+    may_show: bool = False  # once the run has taken a while
+
+    def show_after(self, seconds: float, start: float) -> None:
+        self.shown |= self.may_show and time.perf_counter() - start > seconds
 
     def say(self, text: str) -> None:
         if self.shown:

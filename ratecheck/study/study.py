@@ -1,7 +1,7 @@
 """`Study`, the one engine behind every way to run a trial."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Unpack
@@ -27,6 +27,7 @@ from ratecheck.study.conditions import conditions_job
 from ratecheck.study.design import MOST_POINTS
 from ratecheck.study.engine import Run
 from ratecheck.study.experiment import Experiment, experiments_of
+from ratecheck.study.extension import Extension, Goal
 from ratecheck.study.judging import judge_store, pairs
 from ratecheck.study.loader import read_study
 from ratecheck.study.manifest import EVERY_METRIC, Check, Manifest, Ranking
@@ -35,6 +36,7 @@ from ratecheck.study.progress import Progress
 from ratecheck.study.sources import Sources
 from ratecheck.verdict.levels import FEWEST_SIZES
 
+DEFAULT_BUDGET = 60  # seconds
 WORKER_BYTES = 300e6  # with no data
 JUDGING_BYTES = 1500  # for each fit and metric, without its draws
 
@@ -45,6 +47,7 @@ class _Heading(Settings):
     title: str = ""
     description: str = ""
     seed: Whole = 0
+    budget: Annotated[float, Field(ge=0, allow_inf_nan=True)] | None = None
     compare: tuple[Ranking, ...] = ()
     cases: Annotated[tuple[dict[str, Any], ...], Field(min_length=1, max_length=100)] = ({},)
 
@@ -62,13 +65,18 @@ class Study:
         One replicate, `trial(n, rng, **parameters)`. It returns the distance to the truth, as a
         number or as posterior draws shaped (draws,) or (chains, draws), or a dictionary of such
         outcomes.
-    sizes : list of int
-        At least three.
+    sizes : list of int, optional
+        At least three. Left out, the study chooses them, and runs until its verdicts are decided.
     rate : str, callable or Rate, optional
         The claim: a formula in n and the grid's names, such as "n^(-beta/(2*beta + 1))", a function
         of the same, or "theorem" for a built-in model. Left out, slopes are only estimated.
     replicates : int
         Data sets at each size; 20 by default.
+    budget : float, optional
+        Seconds that it may spend on larger sizes and more replicates; 60 if it chooses its sizes.
+        With sizes and no budget, the design is fixed.
+    max_replicates : int
+        The most that it may go up to; 5,120 by default.
     seed : int
         With the truth, n and a replicate's number, it decides that replicate's data. 0 by default.
     grid : dict of lists, optional
@@ -89,8 +97,6 @@ class Study:
         Seconds for one fit.
     conditions : bool or object, optional
         Check the theorem's conditions too: True for a built-in model, or your own `Family`.
-    worst_over : dict, optional
-        Such as {"gamma": [0.1, 1]}: fit each value to the same data, and keep the largest tail mass.
     cases : list of dict, optional
         Several trials or claims in one study. Each has a "name", and keys that replace those above.
     compare : list of dict, optional
@@ -118,6 +124,8 @@ class Study:
         *,
         rate: RateLike | None = None,
         replicates: int | None = None,
+        budget: float | None = None,
+        max_replicates: int | None = None,
         seed: int | None = None,
         grid: Mapping[str, Iterable[Any]] | None = None,
         metrics: Sequence[str] | str | None = None,
@@ -128,7 +136,6 @@ class Study:
         expect: str | None = None,
         time_limit: float | None = None,
         conditions: Any = None,
-        worst_over: Mapping[str, Sequence[Any]] | None = None,
         cases: Sequence[Mapping[str, Any]] | None = None,
         compare: Sequence[Mapping[str, Any]] | None = None,
         name: str | None = None,
@@ -149,9 +156,15 @@ class Study:
         replicates: int | None = None,
         seed: int | None = None,
         conditions: bool = False,
+        budget: float | None = None,
     ) -> "Study":
         """Read a TOML file, or a shipped study by its name. The keywords replace the file's."""
-        given = {"replicates": replicates, "seed": seed, "conditions": conditions or None}
+        given = {
+            "replicates": replicates,
+            "seed": seed,
+            "conditions": conditions or None,
+            "budget": budget,
+        }
         study, file = cls.__new__(cls), find_study(str(path))
         try:
             keys, text = read_study(file)
@@ -169,6 +182,7 @@ class Study:
         for key in keys.keys() - known:
             raise unknown("key", key, known)
         heading = _Heading(**{key: keys.pop(key) for key in _Heading.model_fields if key in keys})
+        self.goal = None if heading.budget is None else Goal(heading.budget)
         self._file = file and file.absolute()
         sources = Sources((file.parent if file else Path()).resolve())
         self.experiments: list[Experiment] = []
@@ -176,9 +190,10 @@ class Study:
         checks, conditions = list[Check](), {}
         for number, own in enumerate(heading.cases, 1):
             try:
-                if "seed" in own:
-                    raise InputError("the seed belongs to the whole study")
-                case = Case.of(merged(keys, own | overrides | {"seed": heading.seed}))
+                if whole := own.keys() & {"seed", "budget"}:
+                    raise InputError(f"the {min(whole)} belongs to the whole study")
+                changes = {key: value for key, value in overrides.items() if key != "budget"}
+                case = Case.of(merged(keys, own | changes | {"seed": heading.seed}))
                 for experiment in experiments_of(case, sources):
                     self.experiments.append(experiment)
                     checks += experiment.checks()
@@ -207,7 +222,9 @@ class Study:
             seed=heading.seed,
             compare=heading.compare,
             source="",
-            overrides=overrides,
+            overrides={
+                key: f"{value:g}" if key == "budget" else value for key, value in overrides.items()
+            },
             checks=tuple(checks),
             conditions=conditions,
         )
@@ -232,25 +249,24 @@ class Study:
         client : distributed.Client, optional
             A Dask cluster to run on, in their place.
         progress : bool, optional
-            Whether to show a bar and messages. By default, only with a folder.
+            Whether to show a bar and messages. By default, with a folder, or once a study that
+            runs until decided has taken three seconds.
 
         Returns
         -------
         Results
         """
-        with self._started(folder, jobs, client, progress) as (run, manifest):
-            run.complete()
+        with self._started(folder, jobs, client, progress) as run:
+            fixed = [
+                e
+                for e in self.experiments
+                if not (e.metrics and (self.goal or e.case.chooses_sizes))
+            ]
+            run.complete(fixed)
+            if extended := [e for e in self.experiments if e not in fixed]:
+                Extension(run, extended, self.goal or Goal(DEFAULT_BUDGET)).complete()
             run.workers.close()  # judging may need their memory
-            return judge_store(run.store, manifest)
-
-    def run_in_stages(
-        self, counts: Sequence[int], level: float, folder: str | Path | None, jobs: int
-    ) -> Generator[Results, None, None]:
-        """The results after each of these numbers of replicates, with `level` intervals."""
-        with self._started(folder, jobs, None, False) as (run, manifest):
-            for count in counts:
-                run.complete(count)
-                yield judge_store(run.store, manifest, count, level)
+            return judge_store(run.store, run.manifest)
 
     def plan(
         self,
@@ -270,7 +286,7 @@ class Study:
             raise InputError(f"the power must be at least 0.5 and below 1, not {power}")
         if not any(check.rate for check in self.manifest.checks):
             raise InputError("the study claims no rate, so there is no verdict to plan for")
-        with self._started(folder, jobs, client, False) as (run, _):
+        with self._started(folder, jobs, client, False) as run:
             return list(plans(run, self.experiments, power, seconds, job_count(jobs)))
 
     def replay(self, n: float, replicate: int, check: str | None = None) -> Any:
@@ -289,9 +305,9 @@ class Study:
     @contextmanager
     def _started(
         self, out: str | Path | None, jobs: int, client: Any, progress: bool | None
-    ) -> Iterator[tuple[Run, Manifest]]:
+    ) -> Iterator[Run]:
         folder, manifest = None if out is None else Path(out), self.manifest
-        told = Progress(folder is not None if progress is None else progress)
+        told = Progress(folder is not None if progress is None else progress, progress is None)
         count = job_count(jobs) if client else self._affordable(job_count(jobs), told)
         if folder:
             Output(folder, STUDY)
@@ -308,7 +324,8 @@ class Study:
             open_workers(count, client, isolated=isolated) as workers,
         ):
             run = Run(self.experiments, self._conditions, store, workers, told)
-            yield run, run.begin(manifest)
+            run.begin(manifest)
+            yield run
 
     def _affordable(self, jobs: int, progress: Progress) -> int:
         """As many of the jobs as fit in memory. A study that cannot fit at all is refused."""

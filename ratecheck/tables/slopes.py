@@ -23,7 +23,7 @@ Names = str | Sequence[str]
 
 @spelling_out_claim
 def fit_table(
-    table: Any,
+    table: pd.DataFrame | str | Path,
     rate: RateLike | None = None,
     *,
     size: str | None = None,
@@ -90,5 +90,5 @@ def fit_table(
     choices = Choices(size, distance, by, ignore, replicate, draw, truth, standard_error, columns)
     is_path = isinstance(table, str | Path)
     read = read_table(Path(table), sheet) if is_path else Table.of(pd.DataFrame(table))
-    found = TableChecks.of([read], [], choices, rate, checked(claim))
+    found = TableChecks([read], [], choices, rate, checked(claim))
     return [replace(check, remarks=tuple(found.remarks())) for check in found.judged()]

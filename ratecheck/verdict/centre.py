@@ -78,7 +78,7 @@ def _sign(turn: Estimate, unit: float, risk: float = BEND_RISK) -> int:
 def _is_saw_toothed(curve: Curve) -> bool:
     """Whether it surely bends one way, then the other, and then back, as no slow start does."""
     signs = curve.corners(levels.TOOTH_RISK)
-    return np.count_nonzero(np.diff(signs[signs != 0])) >= 2
+    return bool(np.count_nonzero(np.diff(signs[signs != 0])) >= 2)
 
 
 def judge_centre(curve: Curve, target: Target, risk: float) -> Finding:
@@ -171,7 +171,7 @@ def _doubt(run: Run, strict: Curve, target: Target, risk: float) -> str:
     own, excess, turn = run.curve.own_slope(), strict.slope(), strict.turn()
     if target.ceiling <= 0 and own.value + levels.SURE_FALL * own.error >= 0:
         return "not seen to fall"
-    if _sign(turn, target.unit) > 0:
+    if _sign(turn, target.unit, levels.FLATTENING_RISK) > 0:
         carried = levels.CARRY * turn.value
         if (
             target.power is not None
@@ -181,9 +181,9 @@ def _doubt(run: Run, strict: Curve, target: Target, risk: float) -> str:
             carried += strict.predicted - min(ahead + target.tolerance, target.ceiling)
         if excess.value + carried > 0:
             return "flattens" if run.bend else "bound steepens"
-    if len(strict) > levels.FEWEST_SIZES and strict[-2:].slope().value > 0:
-        if strict.last_corner().low(levels.TOOTH_RISK) > ROUNDING:
-            return "flattens"
+    ends_behind = len(strict) > levels.FEWEST_SIZES and strict[-2:].slope().value > 0
+    if ends_behind and strict.last_corner().low(levels.TOOTH_RISK) > ROUNDING:
+        return "flattens"
     unsure = target.ceiling == 0 or (target.side > 0 and _may_spurt(run, target, risk))
     return "spurts" if unsure and _within_reach(run, strict) else ""
 

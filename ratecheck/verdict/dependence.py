@@ -65,7 +65,7 @@ def dependences(checks: Sequence[Check], risk: float) -> Iterator[Dependence]:
         )
         found = Finding("inconclusive", "centre", "too few values")
         dependence = Dependence(name, evidence.metric, evidence.point.group, found, axis)
-        ratios = [found for line in lines if (found := _ratios(line, values, checks, bounds))]
+        ratios = [each for line in lines if (each := _ratios(line, values, checks, bounds))]
         if len(values) < FEWEST_SIZES or not ratios:
             yield dependence
             continue
@@ -90,8 +90,19 @@ def _judged(dependence: Dependence, claim: Claim, curve: Curve, risk: float) -> 
     slope, (least, most) = run.own_slope(), run.slope().interval(1 - 2 * risk)
     low, high = axis.shown(*slope.interval(1 - 2 * risk))
     attained = finding.verdict == "holds" and least <= unit and most >= -unit
-    numbers = axis.sign * slope.value, low, high, axis.sign * run.predicted, attained
-    return Dependence(*dependence[:3], finding, axis, *numbers)
+    exponent, claimed = axis.sign * slope.value, axis.sign * run.predicted
+    return Dependence(
+        dependence.parameter,
+        dependence.metric,
+        dependence.check,
+        finding,
+        axis,
+        exponent,
+        low,
+        high,
+        claimed,
+        attained,
+    )
 
 
 def _value(name: str, check: Check) -> float:

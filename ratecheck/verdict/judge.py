@@ -48,7 +48,7 @@ def _upper(evidence: Evidence, claim: Claim, risk: float) -> list[Finding | None
     centre = trouble.doubted(
         judge_centre(curve, target, risk), of_centre, evidence, run.curve, claim.side
     )
-    if (curve.variances == 0).any():  # a test that deals identical rows to sizes is void
+    if trouble.identical_replicates(curve):  # a test that deals identical rows to sizes is void
         return [centre]
     far = of_far_parts(evidence.usable)
     if far and far.verdict == "violated" and evidence.unconverged.any():

@@ -11,7 +11,7 @@ from ratecheck.core.arrays import Floats
 from ratecheck.rates import Rate
 from ratecheck.verdict.claim import Claim
 from ratecheck.verdict.evidence import Evidence
-from ratecheck.verdict.levels import CURVED_RISK, FLAT_TOLERANCE, MOST_STARTS
+from ratecheck.verdict.levels import CURVED_RISK, FEWEST_SIZES, FLAT_TOLERANCE, MOST_STARTS
 from ratecheck.verdict.regression import Curve, Estimate, least_squares
 from ratecheck.verdict.sample import curve_of
 
@@ -91,7 +91,7 @@ class Floor(NamedTuple):
 
     level: float
     interval: tuple[float, float]
-    falls_until: float | None  # the last size before the corner, if it fell at all
+    falls_until: float | None  # the last size before the corner, if enough sizes lie there
 
 
 def floor_of(curve: Curve, expected: float) -> Floor | None:
@@ -113,7 +113,9 @@ def floor_of(curve: Curve, expected: float) -> Floor | None:
         return None
     margin = special.stdtrit(curve.dfs[-1], 0.975) * np.sqrt(curve.variances[-1])
     low, level, high = np.exp(curve.means[-1] + np.array([-margin, 0, margin])).tolist()
-    return Floor(level, (low, high), curve.sizes[corner - 1] if fell else None)
+    return Floor(
+        level, (low, high), curve.sizes[corner - 1] if fell and corner >= FEWEST_SIZES else None
+    )
 
 
 def explained_by_log(curve: Curve, rate: Rate, implied: Estimate) -> bool:

@@ -15,6 +15,7 @@ SHORTEST_RUN = 1 / 3  # of the sizes
 FEWEST_ROUGH_SIZES = 5  # in the run of a saw-toothed curve
 MOST_STARTS = 30  # that are tried for it
 BEND_RISK = 0.1  # one-sided
+FLATTENING_RISK = 0.025  # for a bend that keeps a run from holding
 SMALL_BEND = 0.5  # times the default tolerance: a change of slope that is no bend
 TOOTH_RISK = 0.005  # for one step or one corner of the curve
 CURVED_RISK = 0.01  # for the test that all sizes lie on one line

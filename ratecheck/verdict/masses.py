@@ -14,6 +14,21 @@ from ratecheck.verdict.regression import Curve
 from ratecheck.verdict.sample import Sample
 
 LEFT_OUTSIDE = 0.05
+BEYOND = (
+    0.99,
+    0.95,
+    0.9,
+    0.75,
+    0.6,
+    0.5,
+    0.4,
+    0.25,
+    0.15,
+    0.1,
+    0.05,
+    0.02,
+    0.01,
+)  # shares of the mass
 GRID = (0.75, 1.0, 1.5, 3.0)  # times J* at the first size, so that the later sizes are a test of it
 HEADLINE = 1.5  # beyond any growth that the tolerance allows over a usual range of n
 
@@ -28,6 +43,7 @@ class Tails:
     error: Floats  # its standard error
     resolution: Floats  # 1 / draws at each size: a mass of zero is only known to be below this
     j_star: Floats  # the smallest J that leaves 5% outside, at each size
+    radii: Floats  # (share, size): the same for each share of `BEYOND`
     headline: float  # the J that is claimed, or else one of the grid
     of: str  # "posterior mass", or "share of data sets"
     where: str  # "outside" J eps_n or, for a lower bound, "inside" eps_n / J
@@ -38,11 +54,15 @@ def tail_masses(evidence: Evidence, claim: Claim) -> Tails:
     sample, named = Sample.of(evidence, claim, ~evidence.failed), claim.multipliers
     sample = _beside_whole_rate(sample, claim)
     index, counts, draws = sample.index, np.bincount(sample.index), sample.draws
-    log_radii = np.bincount(index, sample.logs - sample.bound)  # right where a size has one number
+    # Where a size has one number, that is every quantile.
+    log_radii = np.tile(np.bincount(index, sample.logs - sample.bound), (len(BEYOND), 1))
     for k in np.flatnonzero((counts > 1) | draws.several):
         rows = index == k
-        log_radii[k] = draws[rows].pooled_quantiles(sample.bound[rows], 1 - LEFT_OUTSIDE - 1e-8)
-    j_star = np.exp(np.minimum(log_radii, math.log(1e300)))
+        log_radii[:, k] = draws[rows].pooled_quantiles(
+            sample.bound[rows], 1 - np.array(BEYOND) - 1e-8
+        )
+    radii = np.exp(np.minimum(log_radii, math.log(1e300)))
+    j_star = radii[BEYOND.index(LEFT_OUTSIDE)]
     start = next(iter(j_star[j_star > 0]), 1.0)
     multipliers = np.unique([*(_rounded(start * factor) for factor in GRID), *named])
     curves = [
@@ -56,6 +76,7 @@ def tail_masses(evidence: Evidence, claim: Claim) -> Tails:
         np.sqrt([curve.variances for curve in curves]),
         1 / np.bincount(index, draws.lengths),
         j_star,
+        radii,
         named[0] if claim.options["max_mass"] else _rounded(start * HEADLINE),
         "posterior mass" if draws.several else "share of data sets",
         "outside" if claim.side > 0 else "inside",

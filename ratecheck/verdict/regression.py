@@ -160,9 +160,9 @@ class Curve:
         """A combination of the coefficients of least squares on a constant and the regressors.
 
         Its error comes from each size's own variance, with Welch-Satterthwaite degrees of freedom.
-        Without replicates, or if that is larger for a rough curve, it comes from the residuals: the larger of the usual one and the HC2
-        sandwich, which allows for unequal spread. They are taken about the regressors alone or
-        with the bound's own shape, whichever fits better, since a curved bound is not noise.
+        Without replicates it comes from the residuals, as it does for a rough curve if that is more:
+        the larger of the usual error and the HC2 sandwich, which allows for unequal spread. They are
+        taken with or without the bound's own shape, whichever fits better, since that is no noise.
         """
         fit = least_squares(self.means - self.bound, regressors)
         value, weights = float(combination @ fit.params), combination @ fit.model.pinv_wexog

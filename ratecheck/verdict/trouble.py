@@ -35,9 +35,12 @@ def too_much_trouble(evidence: Evidence, claim: Claim) -> Finding | None:
 
 
 def identical_replicates(curve: Curve) -> Finding | None:
-    if not (identical := curve.variances == 0).any():
+    """Where some size has a spread, the trial does use its random numbers."""
+    if (curve.variances > 0).any() or not (curve.variances == 0).any():
         return None
-    return Finding("inconclusive", "fits", "identical", {"size": curve.sizes[identical][0]})
+    return Finding(
+        "inconclusive", "fits", "identical", {"size": curve.sizes[curve.variances == 0][0]}
+    )
 
 
 def doubted(

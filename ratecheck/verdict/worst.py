@@ -18,19 +18,17 @@ def worst_of(members: Sequence[Evidence], point: Point) -> tuple[Evidence, dict[
     joined = Evidence.joined(members)
     member = np.repeat(np.arange(len(members)), [len(each.rows) for each in members])
     joined.rows["member"] = member
-    odd, logs, troubled = joined.rows["replicate"] % 2 == 1, joined.logs, joined.troubled
+    odd, troubled = joined.rows["replicate"] % 2 == 1, joined.troubled & ~joined.zero
+    logs = np.where(joined.usable, joined.logs, np.min(joined.logs, where=joined.usable, initial=0))
     kept, worst = np.zeros(len(member), bool), {}
 
     def highest(rows: np.ndarray) -> int:
         """A member with too many troubled fits might be the worst, and so counts as that."""
         counts = np.bincount(member[rows], minlength=len(members))
-        usable = rows & np.isfinite(logs)
         with np.errstate(all="ignore"):
-            means = np.bincount(member[usable], logs[usable], len(members))
-            means /= np.bincount(member[usable], minlength=len(members))
-            unknown = (
-                np.bincount(member[rows], troubled[rows] & ~joined.zero[rows], len(members))
-                / counts
+            means, unknown = (
+                np.bincount(member[rows], each[rows], len(members)) / counts
+                for each in (logs, troubled)
             )
         return int(
             np.where(unknown > MOST_TROUBLE, np.inf, np.nan_to_num(means, nan=-np.inf)).argmax()

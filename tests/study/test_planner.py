@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from experiments import known_posteriors as known
+from experiments.studies import known_posteriors as known
 from ratecheck import Study, check_rate, fit_rate
 from tests.study.small import write_own_study
 

@@ -50,6 +50,7 @@ SPELLINGS = {
     "letter case": CLEAN.replace("n,rep,error", "Sample Size, REP , L1 Error"),
     "BOM and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
+    "a # within quotes": LONG.assign(log=[f"{k}\n# done" for k in range(24)]).to_csv(index=False),
     "timings": LONG.assign(seconds=np.arange(24) / 7).to_csv(index=False),
 }
 
@@ -104,7 +105,7 @@ def test_a_numeric_setting_is_never_pooled_in_silence(cli, checks):
     pd.concat(LONG.assign(k=k, error=ERROR * k) for k in (1, 5)).to_csv("t.csv", index=False)
     assert_same(checks("t.csv")["5"])
     Path("uneven.csv").write_text(Path("t.csv").read_text().rsplit("\n", 2)[0])
-    assert "--by 'k'" in cli("slope", "uneven.csv")[2]
+    assert "what the column 'k' is" in cli("slope", "uneven.csv")[2]
     assert_same(checks("t.csv", "--by", "K")["5"])
 
 

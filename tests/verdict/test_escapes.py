@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from experiments import known_posteriors as known
+from experiments.studies import known_posteriors as known
 from ratecheck import RateResult, assert_rate, check_rate, fit_rate, replay
 from ratecheck.execution.outcomes import outcome_of
 from ratecheck.verdict.claim import Claim, checked
