@@ -1,6 +1,6 @@
 """Calibration of GaussianDP on data drawn from its own prior.
 
-python experiments/calibration.py [--n N] [--fits K] [--noise SCALE] [--draws D] [--chains C]
+python experiments/validation/calibration.py [--n N] [--fits K] [--noise SCALE] [--draws D] [--chains C]
 
 If the sampler is right, the true sigma and the true density at 0 fall in their 90% posterior
 intervals in 90% of the fits. Without --draws, each fit runs until it passes its diagnostics.

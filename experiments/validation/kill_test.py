@@ -1,6 +1,6 @@
 """Kill a running study at random moments, and check that it ends as an unbroken run does.
 
-python experiments/kill_test.py [--kills 50]
+python experiments/validation/kill_test.py [--kills 50]
 """
 
 import argparse

@@ -1,9 +1,9 @@
 """Checks of the mixtures of uniforms on thinned data.
 
-python experiments/thinning.py same-data [--n N] [--draws D]    thinned against whole fits
-python experiments/thinning.py calibration [--n N] [--fits K]   on truths drawn from the prior
-python experiments/thinning.py integration [--n N]              distances against quadrature
-python experiments/thinning.py cost [--n N] [--fits K]          time, memory and convergence
+python experiments/validation/thinning.py same-data [--n N] [--draws D]    thinned against whole fits
+python experiments/validation/thinning.py calibration [--n N] [--fits K]   on truths drawn from the prior
+python experiments/validation/thinning.py integration [--n N]              distances against quadrature
+python experiments/validation/thinning.py cost [--n N] [--fits K]          time, memory and convergence
 """
 
 import argparse

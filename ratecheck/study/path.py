@@ -17,7 +17,7 @@ from ratecheck.verdict.levels import FEWEST_SIZES, FLAT_TOLERANCE, MOST_TROUBLE
 STEP = 4  # each size over the one before
 FIRST_SIZE, FIRST_REPLICATES = 25, 5
 LARGEST = 10**12  # unless `max_size` is given; its inverse for a size that tends to 0
-LOOKS = {"holds": 2, "violated": 3}  # in a row, each with a larger size, for a verdict to stand
+LOOKS = 3  # in a row, each with a larger size, for a verdict to stand
 RULING = 5  # times the other terms
 MOST_UNCLAIMED = 9  # sizes, for a curve with no claim that never straightens
 FIRST_COUNTED = 5  # sizes, for a look at sizes of our own choosing to count
@@ -72,7 +72,7 @@ class Path:
             far_enough = len(sizes) >= FIRST_COUNTED or not self.chosen
             if far_enough and all(map(_slowest_term_rules, results)):
                 self.standing = [*(each for each in self.standing if each == verdicts), verdicts]
-            stands = len(self.standing) >= LOOKS["violated" if "violated" in verdicts else "holds"]
+            stands = len(self.standing) >= LOOKS
             return None if stands else larger or self.blocked
 
         # A fit is taken to cost in proportion to n, so replicates are the cheaper cure for noise.

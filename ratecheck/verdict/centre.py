@@ -29,6 +29,7 @@ class Target(NamedTuple):
     log_power: float = 0.0
     curved: bool = False  # the bound is no power, so the tolerance follows its slope at each step
     side: int = 1  # -1 if the curve is that of 1 / distance
+    settles: bool = False  # the claim has faster terms, so it foretells a curve that flattens
 
     def passing(self, curve: Curve, ceiling: float = math.inf) -> Curve:
         """The curve against the slowest one that passes."""
@@ -161,7 +162,8 @@ def _excuse(curve: Curve, run: Run, loose: Curve, target: Target, risk: float) -
     if passing.slope().low(risk) > 0:
         return ""
     signs = passing.steps(levels.TOOTH_RISK)
-    if (np.diff(signs[signs != 0]) < 0).any():  # it has caught up once before
+    caught_up = np.flatnonzero((signs < 0) & (np.maximum.accumulate(signs) > 0))
+    if (caught_up >= (len(signs) - 2) / 2).any():  # after falling behind, and not long ago
         return "stepped"
     return "flattens" if run.bend > 0 and signs[-2] < 0 else ""
 
@@ -171,6 +173,8 @@ def _doubt(run: Run, strict: Curve, target: Target, risk: float) -> str:
     own, excess, turn = run.curve.own_slope(), strict.slope(), strict.turn()
     if target.ceiling <= 0 and own.value + levels.SURE_FALL * own.error >= 0:
         return "not seen to fall"
+    if target.settles and strict[-2:].slope().value < 0:
+        return ""
     if _sign(turn, target.unit, levels.FLATTENING_RISK) > 0:
         carried = levels.CARRY * turn.value
         if (

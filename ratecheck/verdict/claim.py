@@ -105,8 +105,20 @@ class Claim:
         falls = slope < -ROUNDING and self.side > 0
         tolerance = unit if given is None else given
         curved = power is None and given is None
+        settles = (
+            falls
+            and self.rate is not None
+            and any(t.power != rate.power for t in self.rate.terms[1:])
+        )
         return Target(
-            tolerance, unit, -unit if falls else np.inf, power, log_power, curved, self.side
+            tolerance,
+            unit,
+            -unit if falls else np.inf,
+            power,
+            log_power,
+            curved,
+            self.side,
+            settles,
         )
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from experiments.kill_test import still_running, stored, survives
+from experiments.validation.kill_test import still_running, stored, survives
 
 from tests.study.small import write_own_study
 

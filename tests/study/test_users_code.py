@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from experiments.kill_test import still_running
+from experiments.validation.kill_test import still_running
 
 import ratecheck
 from ratecheck import Command, InputError, Study

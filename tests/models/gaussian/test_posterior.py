@@ -9,7 +9,7 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy import special, stats
 
-from experiments.calibration import gaussian_ranks
+from experiments.validation.calibration import gaussian_ranks
 from ratecheck.core.diagnostics import diagnose
 from ratecheck.models import GaussianDP
 from ratecheck.models.gaussian import chain, gibbs, schedule
@@ -205,7 +205,7 @@ def test_compression_and_truncation_do_not_show_against_collapsed_gibbs(name, mo
 
 @pytest.mark.parametrize("noise", [None, Laplace(scale=0.5)], ids=["no noise", "Laplace noise"])
 def test_is_calibrated_on_prior_draws(noise):
-    """experiments/calibration.py does the same at n = 100,000."""
+    """experiments/validation/calibration.py does the same at n = 100,000."""
     ranks = np.array([gaussian_ranks(seed, 2000, noise, draws=60, chains=1) for seed in range(80)])
     assert min(map(calibration_p, ranks.T)) > 0.001
 

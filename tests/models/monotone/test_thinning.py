@@ -1,4 +1,4 @@
-"""Thinned samples. experiments/thinning.py makes the same checks at length."""
+"""Thinned samples. experiments/validation/thinning.py makes the same checks at length."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from experiments.thinning import Cliff, calibration_ranks, integration_errors, thinned_against_whole
+from experiments.validation.thinning import (
+    Cliff,
+    calibration_ranks,
+    integration_errors,
+    thinned_against_whole,
+)
 from ratecheck.core.errors import InputError
 from ratecheck.models import MonotoneDP, sampling
 from ratecheck.models.monotone import thinning
