@@ -8,10 +8,19 @@ import pytest
 from scipy import fft, stats
 
 import ratecheck
-from experiments.examples import gaussian_process, inverse_problem, sparse_means
+from experiments.examples import (
+    gaussian_process,
+    hodges,
+    inverse_problem,
+    lower_bound,
+    private_mean,
+    sparse_means,
+)
 
 
-@pytest.mark.parametrize("example", [gaussian_process, inverse_problem, sparse_means])
+@pytest.mark.parametrize(
+    "example", [gaussian_process, hodges, inverse_problem, lower_bound, private_mean, sparse_means]
+)
 def test_an_example_uses_only_public_names(example):
     nodes = list(ast.walk(ast.parse(Path(example.__file__).read_text("utf-8"))))
     names = [node for node in nodes if isinstance(node, ast.Attribute)]
@@ -32,7 +41,10 @@ def test_gaussian_process_exponents_and_coverage():
 def test_the_gaussian_process_posterior_is_that_of_the_usual_formula():
     n, alpha, k = 16, 1, np.sqrt(1 + np.arange(16) ** 2)
     basis = fft.idct(np.eye(n), norm="ortho", axis=0) * n**0.5
-    truth, kernel = basis @ k**-1.5, basis * k ** -(2 * alpha + 1) @ basis.T
+    truth, kernel = (
+        basis @ (gaussian_process.SIGNS[:n] * k**-1.5),
+        basis * k ** -(2 * alpha + 1) @ basis.T,
+    )
     gain = kernel @ np.linalg.inv(kernel + np.eye(n))  # the posterior's covariance too
     risk = (np.sum((gain @ truth - truth) ** 2) + np.trace(gain @ gain + gain)) / n
     rng = np.random.default_rng(0)
@@ -54,7 +66,7 @@ def test_the_inverse_problems_order_and_the_over_smooth_priors_coverage(monkeypa
 
 def test_only_the_laplace_prior_misses_the_sparse_rate():
     table = sparse_means.study([250, 1000, 4000], 6).run().table()
-    assert (table.verdict == "violated").tolist() == [False, False, True, True]
+    assert (table.verdict == "violated").tolist() == [False] * 3 + [True] * 3
 
 
 @pytest.mark.parametrize(("rate", "agrees"), [(1.5, True), (1.7, False)])
@@ -67,3 +79,28 @@ def test_the_laplace_posterior_is_that_of_quadrature(rate, agrees):
     found = stats.kstest(draws, lambda x: np.interp(x, theta, joint.cumsum() / joint.sum()))
     factor = np.trapezoid(joint, theta) / stats.norm.pdf(1.2)
     assert (found.pvalue > 0.001, np.isclose(np.exp(log_factor[0]), factor)) == (agrees, agrees)
+
+
+def test_hodges_estimator_is_slow_only_at_the_worst_mean():
+    results = hodges.study().run()
+    assert [each.verdict for each in results] == ["holds", "holds", "violated", "holds"]
+    assert list(results["uniformly"].worst.values())[-1] == {"t": 0.75}
+
+
+def test_the_private_posterior_is_that_of_quadrature_and_its_dependence_is_tested():
+    rng, n, eps = np.random.default_rng(0), 30, 0.5
+    draws = np.concatenate([private_mean.trial(n, rng, eps) for _ in range(1500)])
+    p, counts = np.linspace(0, 1, 401), np.arange(n + 1)
+    released = rng.binomial(n, 0.3, 1500) + rng.laplace(0, 1 / eps, 1500)
+    for scale, agrees in ((1 / eps, True), (2 / eps, False)):  # the second is a planted error
+        joint = stats.laplace.pdf(released[:, None], counts, scale) @ stats.binom.pmf(
+            counts[:, None], n, p
+        )
+        assert (
+            abs(np.mean(joint @ np.abs(p - 0.3) / joint.sum(axis=1)) - draws.mean()) < 0.008
+        ) == agrees
+    assert private_mean.study("n^(-1/2) + 1/(n*sqrt(eps))").run().verdict == "violated"
+
+
+def test_a_rough_prior_has_its_lower_bound_and_no_slower_one():
+    assert [each.verdict for each in lower_bound.study(6400).run()][:3] == ["holds"] * 3

@@ -9,13 +9,17 @@ from scipy.fft import dctn, idctn
 
 import ratecheck
 
+# With random signs the truth is Hölder of every order below beta. With equal ones it has a spike.
+SIGNS = np.random.default_rng(0).choice([-1, 1], 2**20)
+
 
 def trial(n, rng, alpha, beta, d):
     # On a regular grid in [0, 1]^d, cosines diagonalise the Matérn prior with reflecting ends.
     shape = (round(n ** (1 / d)),) * d
     frequency = np.sqrt(1 + np.sum(np.indices(shape) ** 2, axis=0))
     prior_variance = frequency ** -(2 * alpha + d)
-    truth = frequency ** -(beta + d / 2)
+    signs = SIGNS.reshape((round(len(SIGNS) ** (1 / d)),) * d)[tuple(map(slice, shape))]
+    truth = signs * frequency ** -(beta + d / 2)
 
     y = idctn(truth, norm="ortho") * n**0.5 + rng.normal(size=shape)
 

@@ -1,6 +1,7 @@
 """Sparse normal means: s of p are not zero, and each is seen once with standard normal noise.
 
-A spike-and-slab posterior contracts at the minimax rate sqrt(s log(p/s)/p), in root mean square.
+A spike-and-slab posterior contracts at the minimax rate sqrt(s log(p/s)/p), in root mean square
+(Castillo and van der Vaart, 2012). Here its prior is told the true share s/p, which that paper's is not.
 The posterior whose mode is the lasso does not (Castillo, Schmidt-Hieber and van der Vaart, 2015).
 docs/gallery.md has the result.
 """
@@ -47,7 +48,7 @@ def study(sizes=(500, 2000, 8000, 32_000), replicates=30):
         sizes=sizes,
         variable="p",
         replicates=replicates,
-        grid={"s": [10, 50]},
+        grid={"s": [10, 30, 90]},
         rate="sqrt(s*log(p/s)/p)",
         cases=[
             {"name": "spike and slab", "trial": spike_and_slab},

@@ -70,7 +70,8 @@ def overviews(results: "Results") -> Drawings:
     checks, drawing = results.checks, partial(partial, figures.study_figure)
     varying = [name for name, values in results.parameters.items() if len(values) > 1]
     for stem, name in zip(_unique(list(map(slug, varying[:3]))), varying, strict=False):
-        if any(name in check.parameters for check in checks):
+        claimed = {round(check.predicted, 9) for check in checks if name in check.parameters}
+        if len(claimed) > 1 or (claimed and not results.dependences):
             yield f"exponents-{stem}", drawing(plots.plot_exponents, checks, name)
     several = all(check.rate and len(check.rate.terms) > 1 and check.run for check in checks)
     for each in results.dependences[:1] if several else ():

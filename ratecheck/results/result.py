@@ -164,8 +164,9 @@ class RateResult:
         if any((case.curve.variances > 0).any() for case in self.cases):
             found = [finding for finding in found if finding.code != "identical"]
         for case in self.cases if found[0].verdict != "violated" else ():
-            own = judge(case.evidence, case.claim, self.risk / len(self.cases))[0]
-            found += [own] * (own.verdict == "violated" and own.part != "centre" and own.side > 0)
+            own, *others = judge(case.evidence, case.claim, self.risk / len(self.cases))
+            keeps_up = any(each.code == "keeps up" and each.side > 0 for each in others)
+            found += [own] * (keeps_up and own.verdict == "violated" and own.side > 0)
         return gravest_first(*found)
 
     @cached_property

@@ -29,6 +29,7 @@ FAR_FASTER = 10  # times the default tolerance: at twice the claimed slope, stee
 EXTRA_LOOK = 0.2  # the share of the risk that this further way to a violation may add
 TAILS = (0.15, 0.05)  # the farthest shares of the draws that must keep up
 DOUBT = 0.05  # the p-value below which a claim does not hold yet
+OWN_RISE = 0.2  # the p-value above which a tail does not rise beside the median
 ROOM = 1.2  # times the tolerance, for a violation: a law that only changes its shape is not one
 
 # Strays

@@ -7,10 +7,12 @@ no one J keeps that mass inside J eps_n.
 
 import math
 
+import numpy as np
 from scipy import special
 
+from ratecheck.core.arrays import Floats
 from ratecheck.verdict.finding import Finding, round_count
-from ratecheck.verdict.levels import DOUBT, EXTRA_LOOK, TAILS
+from ratecheck.verdict.levels import DOUBT, EXTRA_LOOK, OWN_RISE, TAILS
 from ratecheck.verdict.sample import Sample, rising
 
 
@@ -35,24 +37,23 @@ def judge_tail(
     return Finding("inconclusive", "tail", "tail in doubt", numbers, needed)
 
 
-def _trends(sample: Sample, tolerance: float) -> dict[float, float]:
-    """The p-value of a rise, for each of `TAILS`."""
-    offsets = sample.bound + tolerance * (sample.x - sample.positions.mean())
-    limits = sample.draws.pooled_quantiles(offsets, [1 - share for share in TAILS])
-    return {
-        share: rising(sample.x, sample.draws.mass_above(offsets + limit))
-        for share, limit in zip(TAILS, limits, strict=True)
-    }
+def _trends(sample: Sample, offsets: Floats) -> Floats:
+    """For each of `TAILS`, the p-value of a rise in log distance less these offsets."""
+    limits = sample.draws.pooled_quantiles(offsets, 1 - np.array(TAILS))
+    return np.array(
+        [rising(sample.x, sample.draws.mass_above(offsets + limit)) for limit in limits]
+    )
 
 
 def _least_p(sample: Sample, tolerance: float) -> tuple[float, float]:
     """Bonferroni's p-value, and the tail that gives it.
 
-    A tail that surely keeps up over the largest sizes has only been finding its shape.
+    A tail that surely keeps up over the largest sizes has only been finding its shape. One that
+    rises no faster than each size's median only shows the centre's own bends and teeth.
     """
-    trends = _trends(sample, tolerance)
-    if min(trends.values()) < DOUBT:
-        late = _trends(sample[sample.late], tolerance)
-        trends = {share: 1 if late[share] > 1 - DOUBT / 2 else p for share, p in trends.items()}
-    p, share = min((p, share) for share, p in trends.items())
-    return min(p * len(TAILS), 1), share
+    offsets = sample.bound + tolerance * (sample.x - sample.positions.mean())
+    trends = _trends(sample, offsets)
+    if trends.min() < DOUBT:
+        trends[_trends(sample[sample.late], offsets[sample.late]) > 1 - DOUBT / 2] = 1
+        trends[_trends(sample, sample.medians(sample.logs)[sample.index]) > OWN_RISE] = 1
+    return min(trends.min() * len(TAILS), 1), TAILS[trends.argmin()]

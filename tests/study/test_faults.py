@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from experiments.validation.kill_test import still_running, stored, survives
 
+from experiments.validation.kill_test import still_running, stored, survives
 from tests.study.small import write_own_study
 
 RUN = ("run", "own.toml", "--out", "out", "--jobs", "2")

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from experiments.validation.kill_test import still_running
 
 import ratecheck
+from experiments.validation.kill_test import still_running
 from ratecheck import Command, InputError, Study
 from ratecheck.core.folders import Output, free_folder
 from ratecheck.execution.command import read_draws
