@@ -93,7 +93,7 @@ class Extension:
 
     def _next(self, unit: Unit) -> Design | None:
         step = unit.path.after(unit.results) if unit.results else None
-        unit.stop = step if isinstance(step, Stop) else unit.path.blocked
+        unit.stop = step if isinstance(step, Stop) else unit.path.blocked or unit.path.dropped
         return step if isinstance(step, Design) else None
 
     def _for_dependence(self) -> dict[Unit, Design]:

@@ -55,6 +55,7 @@ class Path:
     chosen: bool  # the sizes are ours, and not the user's
     sharp: bool = False  # go on until the sharpness is known too
     blocked: Stop | None = None  # why `end` is nearer than it was
+    dropped: Stop | None = None  # the last of the first sizes that were left out
     standing: list[tuple[str, ...]] = field(default_factory=list)  # the verdicts of the last looks
 
     def after(self, results: Sequence[RateResult]) -> Design | Stop | None:
@@ -124,6 +125,7 @@ class Path:
             self.end, self.blocked, self.standing = sizes[-2], Stop("fails", sizes[-1]), []
             return Design(sizes[:-1], replicates)
         if self.chosen and sizes[0] in bad and sizes[-1] not in bad and (larger := self.larger()):
+            self.dropped = Stop("fails", sizes[0])
             return Design(larger.sizes[1:], replicates)
         return None
 

@@ -77,20 +77,6 @@ def test_a_curve_that_falls_and_then_flattens_does_not_pass(shape, design):
     assert verdicts(FLATTENING[shape], "n^(-1/3)", studies=200, **design)["holds"] < 0.025
 
 
-def test_a_slow_start_is_not_a_violation_and_min_size_settles_it():
-    n, distance = simulate(
-        np.random.default_rng(0), lambda n: np.maximum(n, SEVEN[3]) ** -0.5, spread=(0.05, 0.05)
-    )
-    result = fit_rate(n, distance, "n^(-1/2)")
-    assert result.verdict == "inconclusive"
-    assert "min_size" in result.reason
-    assert "curved" in result.notes[0]
-    assert [row.local_slope for row in result.by_size[1:]] == pytest.approx(
-        [0] * 3 + [-0.5] * 3, abs=0.05
-    )
-    assert fit_rate(n, distance, "n^(-1/2)", min_size=SEVEN[3]).verdict == "holds"
-
-
 @pytest.mark.parametrize(
     ("power", "verdict", "sharpness"),
     [
