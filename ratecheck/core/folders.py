@@ -8,7 +8,6 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from ratecheck.core.errors import InputError
 
@@ -28,7 +27,7 @@ class Output:
             raise InputError(f"{folder} is a file; give a folder")
         owner, self._files = _ledger(folder)
         if owner not in (None, job):
-            raise InputError(f"{folder} holds the results of {owner}; give another folder (--out)")
+            raise InputError(f"{folder} holds the results of {owner}; {elsewhere(folder)}")
 
     def require_free(self, names: Iterable[str]) -> None:
         for name in names:
@@ -39,37 +38,33 @@ class Output:
                     else "is not ratecheck's"
                 )
                 raise InputError(
-                    f"{path} {why}, and would be replaced. Move it, or give another folder (--out)"
+                    f"{path} {why}, and would be replaced. Move it, or {elsewhere(self.folder)}"
                 )
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """Make these the job's files, and remove its others. Nothing is written if one is refused."""
-        entries = {name: {"digests": [_digest(content)]} for name, content in files.items()}
-        changed = [name for name in files if self._on_disk(name) != entries[name]["digests"][0]]
+        new = {name: [_digest(content)] for name, content in files.items()}
+        changed = {name: [old] for name in files if (old := self._on_disk(name)) not in new[name]}
         self.require_free(changed)
         # Until the end, an interruption may leave either version of a file.
-        either = {
-            name: {"digests": [self._on_disk(name), *entries[name]["digests"]]} for name in changed
-        }
-        self._record(self._files | either)
+        self._record(self._files | {name: old + new[name] for name, old in changed.items()})
         for name in changed:
             _write_whole(self.folder / name, files[name])
         for name in self._files.keys() - files.keys():
             if self._is_ours(name):
                 (self.folder / name).unlink()
-        self._record(entries)
+        self._record(new)
 
-    def _on_disk(self, name: str) -> str | None:
-        return _digest(path.read_bytes()) if (path := self.folder / name).is_file() else None
+    def _on_disk(self, name: str) -> str:
+        return _digest(path.read_bytes()) if (path := self.folder / name).is_file() else ""
 
     def _is_ours(self, name: str) -> bool:
         inside = (self.folder / name).resolve().is_relative_to(self.folder.resolve())
-        found = self._on_disk(name) if inside else None
-        return found is not None and found in self._files.get(name, {}).get("digests", ())
+        return inside and (self._on_disk(name) or None) in self._files.get(name, ())
 
-    def _record(self, files: dict[str, Any]) -> None:
-        self._files = files
-        ledger = json.dumps({"job": self.job, "files": files}, indent=1)
+    def _record(self, files: dict[str, list[str]]) -> None:
+        self._files, entries = files, {name: {"digests": each} for name, each in files.items()}
+        ledger = json.dumps({"job": self.job, "files": entries}, indent=1)
         _write_whole(self.folder / LEDGER, f"{ledger}\n".encode())
 
 
@@ -97,18 +92,22 @@ def free_folder(wanted: Path, job: str) -> Path:
     return folder
 
 
+def elsewhere(folder: Path) -> str:
+    """The step that goes on after a refusal, and loses nothing."""
+    free = free_folder(folder if folder.name else folder / "results", "")
+    return f"give another folder (--out), such as {free}"
+
+
 def _is_free(folder: Path, job: str) -> bool:
     return _ledger(folder)[0] == job or all(path.name == LEDGER for path in folder.iterdir())
 
 
-def _ledger(folder: Path) -> tuple[str | None, dict[str, Any]]:
+def _ledger(folder: Path) -> tuple[str | None, dict[str, list[str]]]:
     """The job whose files are in the folder, if any, and those files."""
     stored = STUDY if (folder / STORE).exists() else None
     try:
         ledger = json.loads((folder / LEDGER).read_bytes())
-        files = {
-            name: dict(entry) for name, entry in ledger["files"].items() if (folder / name).exists()
-        }
+        files = {k: list(v["digests"]) for k, v in ledger["files"].items() if (folder / k).exists()}
         return stored or (str(ledger["job"]) if files else None), files
     except FileNotFoundError:
         return stored, {}

@@ -31,6 +31,17 @@ def value_text(value: object) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
+def same_value(one: object, other: object) -> bool:
+    """But for rounding, as of 0.3 in np.arange(0.1, 0.5, 0.1)."""
+    if (
+        isinstance(one, float | int)
+        and isinstance(other, float | int)
+        and type(one + other) is float
+    ):
+        return math.isclose(one, other, rel_tol=1e-12) or (math.isnan(one) and math.isnan(other))
+    return one == other
+
+
 def parameters_text(parameters: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={value_text(value)}" for name, value in parameters.items())
 

@@ -8,26 +8,32 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from copy import copy
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from ratecheck.core.errors import InputError, unknown
 from ratecheck.core.records import UNNAMED
 from ratecheck.core.text import value_text
-from ratecheck.execution.files import Files, find_files
+from ratecheck.execution.files import find_files, placed
 from ratecheck.execution.outcomes import table_outcomes
 
-LAST_LINES = 8
+LAST_LINES, LAST_BYTES = 8, 10_000  # that are read of a log
+_NO_MEMORY = re.compile("MemoryError|cannot allocate|bad_alloc|out of memory", re.IGNORECASE)
 _PLACE = re.compile(r"\{\{(\w+)\}\}|\{(\w+)\}")
 _WORDS = {"true": True, "false": False, "na": np.nan, "": np.nan, "null": np.nan}
 
 
 class ProgramError(RuntimeError):
     """The program could not be run, failed, or gave no readable draws."""
+
+
+class Killed(MemoryError):
+    """The program was killed or ran out of memory, so another run tries it again."""
 
 
 class Command:
@@ -71,7 +77,7 @@ class Command:
             )
         self.text, self.variable = text, "n"
         self.depends = [depends] if isinstance(depends, str | Path) else list(depends)
-        self.files = Files(Path(folder).resolve())
+        self.folder, self.files = Path(folder).resolve(), dict[str, Path]()
 
     @property
     def names(self) -> set[str]:
@@ -83,8 +89,8 @@ class Command:
         scripts = (word for word in self.words[1:] if re.search(r"\w\.[A-Za-z]\w*$", word))
         return Path(next(scripts, self.words[0])).name
 
-    def at(self, parameters: Mapping[str, Any], variable: str) -> "Command":
-        """The command checked for one design point, with its files as they are now."""
+    def at(self, parameters: Mapping[str, object], variable: str) -> "Command":
+        """The command checked for one design point, with the files that it names."""
         known = [variable, "n", "seed", "out", *parameters]
         for name in sorted(self.names - set(known)):
             raise InputError(f"the command has an {unknown('name', name, dict.fromkeys(known))}")
@@ -92,22 +98,18 @@ class Command:
             raise InputError(f"the grid has {name!r}, but the command has no {{{name}}}")
         if not self.names & {"n", variable}:
             raise InputError(f"the command has no {{{variable}}}, so it cannot know the size")
-        folder, words = self.files.folder, self._filled(parameters)
-        program = (folder / words[0]).resolve()  # an installed one is not the study's own file
-        own = (
-            words
-            if program.is_relative_to(folder) or not Path(words[0]).is_absolute()
-            else words[1:]
-        )
-        named = [folder / part for word in own for part in (word, word.partition("=")[2])]
+        words = self._filled(parameters)
+        if Path(words[0]).is_absolute() and not Path(words[0]).resolve().is_relative_to(
+            self.folder
+        ):
+            del words[0]  # an installed program is not the study's own file
+        parts = (part for word in words for part in (word, word.partition("=")[2]))
+        named = [part for part in parts if os.path.isfile(self.folder / part)]  # noqa: PTH113
         ready = copy(self)
-        ready.variable = variable
-        ready.files = Files.of(
-            folder, [*filter(os.path.isfile, named), *find_files(folder, self.depends)]
-        )
+        ready.variable, ready.files = variable, find_files(self.folder, [*named, *self.depends])
         return ready
 
-    def _filled(self, values: Mapping[str, Any]) -> list[str]:
+    def _filled(self, values: Mapping[str, object]) -> list[str]:
         def fill(match: re.Match[str]) -> str:
             if match[1]:
                 return f"{{{match[1]}}}"
@@ -116,67 +118,68 @@ class Command:
 
         return [_PLACE.sub(fill, word) for word in self.words]
 
-    def __call__(self, n: float, rng: Generator, **parameters: Any) -> Mapping[str, Any]:
-        tracked = {os.path.normpath(self.files.folder / name) for name, _ in self.files.digests}
+    def __call__(self, n: float, rng: Generator, **parameters: object) -> Mapping[str, ArrayLike]:
         with TemporaryDirectory(prefix="ratecheck-") as scratch:
-            out = Path(scratch, "draws.csv")
+            out, log = Path(scratch, "draws.csv"), Path(scratch, "log")
             values = {"n": n, self.variable: n, "seed": int(rng.integers(1, 2**31)), "out": out}
-            words = self._filled({**values, **parameters})
-            words = [str(self.files.place(word)) if word in tracked else word for word in words]
-            status, printed, complaints = _run(words, self.files.place(), Path(scratch))
+            places = {str(path): str(placed(path)) for path in self.files.values()}
+            words = [places.get(word, word) for word in self._filled({**values, **parameters})]
+            printed = log if "out" in self.names else out
+            status = _run(words, placed(self.folder), printed, log)
             try:
                 if status:
                     raise ValueError(f"it ended with status {status}")
-                if "out" in self.names and not out.is_file():
+                if not out.is_file():
                     raise ValueError("it wrote no file at {out}")
-                return read_draws(_text(out) if "out" in self.names else printed)
+                return read_draws(out.read_text("utf-8-sig", errors="backslashreplace"))
             except (ValueError, csv.Error) as error:
                 lines = [
-                    line[:200]
-                    for each in (printed, complaints)
-                    for line in each.strip().splitlines()[-LAST_LINES:]
+                    line for file in dict.fromkeys([printed, log]) for line in _last_lines(file)
                 ]
-                ending = (
-                    "\n    ".join(["Its last lines:", *lines[-LAST_LINES:]])
-                    if lines
-                    else "It printed nothing"
+                ending = "\n    ".join(["Its last lines:", *lines[-LAST_LINES:]])
+                message = f"{self.name}: {error}. {ending if lines else 'It printed nothing'}"
+                # A signal gives a negative status or, through a shell, 128 more than its number.
+                killed = (
+                    status < 0 or status in (137, 143) or (status and _NO_MEMORY.search(ending))
                 )
-                raise ProgramError(f"{self.name}: {error}. {ending}") from None
+                raise (Killed if killed else ProgramError)(message) from None
 
     def __repr__(self) -> str:
         return f"Command({self.text!r})"
 
 
-def _run(words: list[str], folder: Path, scratch: Path) -> tuple[int, str, str]:
+def _run(words: list[str], folder: Path, printed: Path, log: Path) -> int:
     """Output goes to files, since a pipe would stay open while any child of the program lives."""
     if os.name == "nt":  # which looks for a program in the parent's folder, not in `cwd`
         words[0] = shutil.which(str(folder / words[0])) or words[0]
-    with (scratch / "1").open("wb") as stdout, (scratch / "2").open("wb") as stderr:
+    with printed.open("ab") as stdout, log.open("ab") as stderr:
         try:
-            status = subprocess.call(
+            return subprocess.call(
                 words, cwd=folder, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
             )
         except OSError as error:
             raise ProgramError(
                 f"the program {words[0]!r} cannot be run: {error.strerror}"
             ) from None
-    return status, _text(scratch / "1"), _text(scratch / "2")
 
 
-def _text(path: Path) -> str:
-    return path.read_text("utf-8-sig", errors="backslashreplace")
+def _last_lines(path: Path) -> list[str]:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - LAST_BYTES, 0))
+        text = file.read(LAST_BYTES).decode(errors="backslashreplace")
+    return [line[:200] for line in text.strip().splitlines()]
 
 
-def read_draws(text: str) -> Mapping[str, Any]:
+def read_draws(text: str) -> Mapping[str, ArrayLike]:
     """Numbers between spaces or lines, as R's `cat` and `print` give them, or a CSV table."""
     lines = [line.strip() for line in text.splitlines() if line.strip() and line[0] != "#"]
     if not lines:
         raise ValueError("it gave no draws")
-    cells = [cell for line in lines for cell in re.sub(r"^\[\d+\]", "", line).split()]
-    if len(lines) == 1 and "." in lines[0]:  # so its commas are not decimal ones
-        cells = lines[0].replace(",", " ").split()
-    if cells and not isinstance(_value(cells[0]), str):
-        return {UNNAMED: _column(cells, "its output")}
+    if (
+        not isinstance(_value(re.split(r"[\s,]", lines[0])[0] or "a name"), str)
+        or lines[0][0] == "["
+    ):
+        return {UNNAMED: _column(_cells(lines), "its output")}
 
     names, *rows = csv.reader(lines, skipinitialspace=True)
     if not rows or any(name and not re.match(r"[^\d+-]", name) for name in names):
@@ -197,15 +200,38 @@ def read_draws(text: str) -> Mapping[str, Any]:
     )
 
 
-def _column(cells: Iterable[str], what: str) -> Any:
+def _cells(lines: list[str]) -> list[str]:
+    """Several lines must be one list: not columns, and not a list with something else printed."""
+    if len(lines) == 1 and "." in lines[0]:  # so its commas are not decimal ones
+        lines = [lines[0].replace(",", " ")]
+    rows = [line.split() for line in lines]
+    widths = [len(row) for row in rows]
+    if lines[0][0] == "[":  # R starts each line with the place of its first number
+        starts = accumulate((width - 1 for width in widths), initial=1)
+        one_list = all(row.pop(0) == f"[{start}]" for row, start in zip(rows, starts, strict=False))
+    else:
+        one_list = 1 in (len(rows), max(widths)) or (len(set(widths)) > 1 and 1 not in widths[:-1])
+    if not one_list:
+        raise ValueError(
+            "its output is not one list: print a draw on each line, or CSV with a header"
+        )
+    return [cell for row in rows for cell in row]
+
+
+def _column(cells: Iterable[str], what: str) -> ArrayLike:
     values = [_value(cell) for cell in cells]
     for text in (value for value in values if isinstance(value, str)):
         raise ValueError(f"{what} has {text[:60]!r}, which is not a number")
     return np.array(values)
 
 
-def _value(cell: str) -> Any:
+def _value(cell: str) -> float | str:
     try:
         return float(cell)
     except ValueError:
         return _WORDS.get(cell.strip().lower(), cell)
+
+
+def without_folders(words: Iterable[str]) -> list[str]:
+    """A command's words as they stay when its files are moved."""
+    return [re.sub(r"(^|=)([A-Za-z]:)?[/\\].*[/\\]", r"\1", word) for word in words]

@@ -1,164 +1,249 @@
-"""Digests of users' code, which ignore comments and layout, and the version of Python."""
+"""Digests of a trial in memory: of all that cloudpickle would send of it, under the user's names."""
 
-import ast
 import hashlib
-import inspect
-import linecache
+import math
+import os
+import random
 import sys
 import sysconfig
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache, partial
-from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+import threading
+from argparse import Namespace
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, suppress
+from importlib.util import find_spec
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from typing import ClassVar, NamedTuple
 
-_PLAIN = (bool, int, float, str, bytes, type(None))
-_LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
+import cloudpickle
+import numpy as np
+from cloudpickle.cloudpickle import _get_cell_contents
+from pydantic import BaseModel
 
+from ratecheck.execution import bytecode
 
-def local_sources(path: Path) -> dict[Path, ast.Module]:
-    """A file, and every module beside it that it imports, in turn."""
-    found, waiting = dict[Path, ast.Module](), [path]
-    while waiting:
-        if (file := waiting.pop()) not in found:
-            found[file] = ast.parse(file.read_bytes(), file.name)
-            waiting += _imported_files(found[file], path.parent)
-    return dict(sorted(found.items()))
-
-
-def _imported_files(tree: ast.Module, folder: Path) -> Iterator[Path]:
-    for node in ast.walk(tree):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        if isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            names = [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-        for parts in (name.split(".") for name in names if not name.startswith("ratecheck")):
-            for depth in range(1, len(parts) + 1):
-                place = folder.joinpath(*parts[:depth])
-                if (place / "__init__.py").is_file():
-                    yield from place.rglob("*.py")
-                elif (file := place.with_name(f"{place.name}.py")).is_file():
-                    yield file
+Names = Mapping[str, object]
+MOST_NAMES = 1000  # beyond them, members count towards the digest of what holds them
+_LIBRARIES = (sysconfig.get_path("stdlib") + os.sep, f"{Path(__file__).parents[1]}{os.sep}")
+# With one of these, code may use a name that it does not spell out.
+_BY_TEXT = {"getattr", "vars", "__dict__", "globals", "eval"}
+# Other libraries' objects may hold addresses or counters, which differ in each process.
+_STEADY = {"numpy", "scipy", "pandas", "ratecheck", *sys.stdlib_module_names}
+_CHANGING = (np.random.Generator, np.random.RandomState, random.Random, type(os.environ))
 
 
-def source_digest(*trees: ast.AST) -> str:
-    return _digest([_outline(tree) for tree in trees])
+def is_own(name: str | None) -> bool:
+    """Whether this module is the user's, and not Python's, ratecheck's or an installed package's."""
+    module = sys.modules.get(name or "builtins")
+    return name == "__main__" or _own(getattr(getattr(module, "__spec__", None), "origin", None))
 
 
-def _outline(node: Any) -> Any:
-    """A tree without the empty fields and strings by which Python's versions differ."""
-    if isinstance(node, ast.JoinedStr):
-        return ["f", *(_outline(v) for v in node.values if getattr(v, "value", None) != "")]
-    if isinstance(node, ast.AST):
-        fields = ((name, value) for name, value in ast.iter_fields(node) if name != "kind")
-        return type(node).__name__, [(k, _outline(v)) for k, v in fields if v not in (None, [])]
-    return [_outline(item) for item in node] if isinstance(node, list) else ascii(node)
+def _own(file: str | None) -> bool:
+    installed = file and (file.startswith(_LIBRARIES) or f"-packages{os.sep}" in file)
+    return not file or (file.endswith(".py") and not installed)
 
 
-def object_digest(value: Any) -> str:
-    """For a function or object in memory: its code, and the user's code and constants that it names.
+class Part(NamedTuple):
+    """A value that a trial uses, with its name in a module, a class, an object or a function."""
 
-    Anything that can change in place, such as an array, is left to the rerun check.
-    """
-    return _digest(_described(value, set()))
+    holder: str
+    name: str
+    value: object
 
-
-def _described(value: Any, seen: set[int]) -> Any:
-    if isinstance(value, _PLAIN):
-        return ascii(value)
-    if isinstance(value, tuple):
-        return [_described(item, seen) for item in value]
-    if id(value) in seen or len(seen) > 1000:
-        return None
-    seen.add(id(value))
-    if isinstance(value, partial):
-        return _described((value.func, value.args, *sorted(value.keywords.items())), seen)
-    if isinstance(value, MethodType):
-        return _described((value.__func__, value.__self__), seen)
-    if (
-        not isinstance(value, type | ModuleType)
-        and callable(value)
-        and hasattr(value, "__wrapped__")
-    ):
-        own = _of_function(value, seen) if isinstance(value, FunctionType) else None
-        return own, _described(value.__wrapped__, seen)
-    if isinstance(value, FunctionType):
-        return _of_function(value, seen)
-    if isinstance(value, ModuleType):
-        file = getattr(value, "__file__", None) or ""
-        own_file = file.endswith(".py") and not _in_library(file) and Path(file).is_file()
-        return source_digest(*local_sources(Path(file)).values()) if own_file else value.__name__
-    kind = value if isinstance(value, type) else type(value)
-    module = sys.modules.get(kind.__module__)
-    if kind.__module__ != "__main__" and _in_library(
-        getattr(module, "__file__", None) or _LIBRARIES[0]
-    ):
-        return kind.__name__
-    members = [
-        item
-        for base in kind.__mro__[:-1]
-        for item in vars(base).items()
-        if item[0] == "__call__" or item[0] == "__init__" or not item[0].startswith("__")
-    ]
-    return kind.__name__, _described(tuple(members), seen)
+    @property
+    def label(self) -> str:
+        return f"{self.holder}.{self.name}".removeprefix("__main__.")
 
 
-def _of_function(function: FunctionType, seen: set[int]) -> Any:
-    code = function.__code__
-    if _in_library(code.co_filename):
-        return function.__qualname__
-    linecache.checkcache(code.co_filename)
-    lines = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    node = _definition(code, lines)
-    if node is None:  # typed at a prompt, so only its bytecode is left
-        own, names = _bytecode(code), set(code.co_names) | set(code.co_freevars)
-    else:
-        nodes = list(ast.walk(node))
-        own, names = _outline(node), {each.id for each in nodes if isinstance(each, ast.Name)}
-        counters = (each.names for each in nodes if isinstance(each, ast.Global | ast.Nonlocal))
-        names.difference_update(*counters)
-    scope = dict(function.__globals__)
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # it is not assigned yet
-            scope[name] = cell.cell_contents
-    used = tuple(
-        (name, scope[name]) for name in sorted(names) if name in scope and name[:2] != "__"
+def _global_generator(kind: type) -> object:
+    """SciPy's laws and `from random import gauss` hold one, and a copy would not be seeded."""
+    return vars(random)["_inst"] if kind is random.Random else np.random.mtrand._rand
+
+
+def _reduce_generator(generator: object) -> object:
+    shared = generator is _global_generator(type(generator))
+    return (_global_generator, (type(generator),)) if shared else generator.__reduce__()
+
+
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Another process has its own locks and global generators."""
+
+    dispatch_table: ClassVar = ChainMap(
+        {
+            type(threading.Lock()): lambda _: (threading.Lock, ()),
+            type(threading.RLock()): lambda _: (threading.RLock, ()),
+            random.Random: _reduce_generator,
+            np.random.RandomState: _reduce_generator,
+        },
+        cloudpickle.Pickler.dispatch_table,
     )
-    return own, _described((used, function.__defaults__), seen)
 
 
-def _definition(code: CodeType, source: str) -> ast.AST | None:
-    """The def or lambda that made this code. Of several lambdas on a line, it holds the code's end."""
-    spans = [(p[1], p[3]) for p in code.co_positions() if p[1] and p[3]]
-    end = max(spans, default=(0, 0))
-    for node in _functions(source):
-        start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-        name, ends = getattr(node, "name", "<lambda>"), (node.end_lineno, node.end_col_offset)
-        if (start, name) == (code.co_firstlineno, code.co_name) and (
-            name != "<lambda>" or ends >= end
-        ):
-            return node
-    return None
+class Digester(Pickler):
+    """It pickles into a hash, and each global that it meets becomes a part of its own.
+
+    A digest is the same in any process, whatever the comments, the layout and the order in sets.
+    """
+
+    def __init__(self, most_bytes: float = math.inf) -> None:
+        super().__init__(self)
+        self.most_bytes = most_bytes
+        self.modules: dict[str, ModuleType] = {}  # the user's that the code can reach
+        self._holders: dict[int, tuple[str, Names]] = {}  # modules and the like, with their names
+        self._words: set[str] = set()  # all that the code names
+        self._met: dict[tuple[int, str], object] = {}
+        self._waiting: list[Part] = []
+
+    def parts(self, name: str, value: object) -> Iterator[tuple[Part, str]]:
+        """The value and all that it uses, with their digests. Of a module, what code names."""
+        self._waiting.append(Part("__main__", name, value))
+        while self._waiting:
+            part = self._waiting.pop(0)
+            yield part, self.digest(part.value, part.label)
+            for label, home in () if self._waiting else self._holders.values():
+                names = home.keys() if self._words & _BY_TEXT else self._words & home.keys()
+                self._meet(home, label, {k: home[k] for k in sorted(names) if k[:2] != "__"})
+
+    def digest(self, value: object, name: str = "") -> str:
+        """It is empty if the value is too large or deep. `whole` then tells if it can be pickled."""
+        self._name, self._hash, self._bytes, self.whole = name, hashlib.sha256(), 0, True
+        self._value = value
+        self.clear_memo()
+        with suppress(Exception):
+            self.dump(value)
+            return self._hash.hexdigest()[:12]
+        return ""
+
+    def write(self, data: bytes) -> None:
+        self._bytes += (view := memoryview(data)).nbytes
+        if self._bytes > self.most_bytes:
+            raise OverflowError
+        self._hash.update(view if view.c_contiguous else view.tobytes("A"))
+
+    def persistent_id(self, value: object) -> object:
+        """What stands for a value whose pickle depends on an order, or on which copy it is."""
+        if type(value) is str:
+            return ascii(value).encode()
+        if type(value) is tuple:
+            return list(value)
+        if type(value) is set or type(value) is frozenset:
+            return sorted(value, key=self._rank)
+        if type(value) is dict and all(type(key) is str for key in value):
+            return sorted(value.items())
+        return None
+
+    def _rank(self, member: object) -> str:
+        return repr(member) if type(member) in (str, int) else type(self)().digest(member)
+
+    def reducer_override(self, value: object) -> object:
+        kind = type(value)
+        if isinstance(value, ModuleType):
+            self._reach(value.__name__)
+            return _made_of(value.__name__)
+        if isinstance(value, CodeType):
+            parameters = value.co_varnames[: value.co_argcount + value.co_kwonlyargcount]
+            return _made_of(parameters, *bytecode.steps(value))
+        if isinstance(value, type | FunctionType):
+            if is_own(value.__module__) or "<" in value.__qualname__:
+                self._defined(value)
+                return self._class(value) if isinstance(value, type) else self._function(value)
+            return NotImplemented if value is object else _made_of(value.__qualname__)
+        if not is_own(kind.__module__) and _wraps(value):  # as lru_cache and Numba do
+            return _made_of(kind, vars(value)["__wrapped__"])
+        try:
+            reduced = self.dispatch_table.get(kind, lambda each: each.__reduce_ex__(5))(value)
+        except Exception:
+            self.whole = False
+            return _made_of(kind)
+        if is_own(kind.__module__) and reduced[2:] and isinstance(reduced[2], dict):
+            return *reduced[:2], self._members(value, self._name, reduced[2]), *reduced[3:]
+        return reduced
+
+    def _class(self, kind: type) -> object:
+        members = {k: v for k, v in vars(kind).items() if k[:2] != "__" or type(v) is FunctionType}
+        members.pop("_abc_impl", None)
+        return _made_of(kind.__bases__, self._members(kind, kind.__name__, members))
+
+    def _function(self, function: FunctionType) -> object:
+        _, _, (attributes, slots), *_ = self._dynamic_function_reduce(function)
+        code, home = function.__code__, function.__globals__
+        if is_own(module := home.get("__name__", "__main__")):
+            self._words |= (words := bytecode.words(code))
+            self._meet(home, module, slots["__globals__"])
+            if words & {"globals", "eval"}:
+                self._reach(module)
+            for name, taken, dots in bytecode.imports(code):  # now, and not as it runs
+                with suppress(Exception, SystemExit), chdir("."):
+                    top = name.partition(".")[0]
+                    if dots or top in sys.modules or _own(getattr(find_spec(top), "origin", "?")):
+                        self._reach(__import__(name, home, None, taken, dots).__name__)
+        cells = map(_get_cell_contents, function.__closure__ or ())
+        held = dict(zip(code.co_freevars, cells, strict=True)) | attributes
+        defaults = function.__defaults__, function.__kwdefaults__
+        return _made_of(code, defaults, self._members(function, self._name, held))
+
+    def _reach(self, name: str) -> None:
+        if name in sys.modules and name != "__main__" and is_own(name):
+            self.modules[name] = sys.modules[name]
+            self._holders[id(sys.modules[name])] = name, vars(sys.modules[name])
+
+    def _meet(self, holder: object, label: str, members: Names) -> None:
+        for name, value in members.items():
+            if (id(holder), name) not in self._met:
+                self._met[id(holder), name] = holder
+                self._waiting.append(Part(label, name, value))
+
+    def _members(self, holder: object, name: str, members: Names) -> Names:
+        """Those of a class's, an object's or a closure's members that count towards its digest."""
+        return members
+
+    def _defined(self, definition: type | FunctionType) -> None:
+        """A pickle gives a module's class or function by its name, so that name is used too."""
+        if "<" not in definition.__qualname__:
+            self._words.add(definition.__qualname__.partition(".")[0])
+            self._reach(definition.__module__)
 
 
-@lru_cache(maxsize=8)
-def _functions(source: str) -> list[Any]:
-    try:
-        nodes = ast.walk(ast.parse(source))
-    except SyntaxError:
-        return []
-    found = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
-    return sorted(found, key=lambda node: (node.end_lineno, node.end_col_offset))
+class Lasting(Digester):
+    """For a store. Each member is a part, and what may differ while the fits do not is left out."""
+
+    def persistent_id(self, value: object) -> object:
+        home = type(value).__module__
+        steady = home.partition(".")[0] in _STEADY or is_own(home) or isinstance(value, type)
+        path = isinstance(value, str | PurePath) and os.path.isabs(value)  # noqa: PTH117
+        if path or isinstance(value, _CHANGING) or not (steady or _wraps(value)):
+            return b"left out"
+        if value is self._value and len(self._met) < MOST_NAMES:
+            if isinstance(value, Namespace | SimpleNamespace):
+                self._holders[id(value)] = (
+                    self._name,
+                    vars(value),
+                )  # it may have `jobs` and the like
+                return [type(value)]
+            if isinstance(value, dict) and len(value) < MOST_NAMES:
+                self._holders[id(value)] = (
+                    self._name,
+                    {k: v for k, v in value.items() if type(k) is str},
+                )
+        if isinstance(value, BaseModel):  # without what it has cached
+            return [type(value), {name: getattr(value, name) for name in type(value).model_fields}]
+        return super().persistent_id(value)
+
+    def _members(self, holder: object, name: str, members: Names) -> Names:
+        if len(self._met) > MOST_NAMES:
+            return members
+        self._meet(holder, name, members)
+        return {}
+
+    def _defined(self, definition: type | FunctionType) -> None:
+        pass
 
 
-def _bytecode(code: CodeType) -> Any:
-    constants = [_bytecode(c) if inspect.iscode(c) else ascii(c) for c in code.co_consts]
-    return code.co_code, code.co_names, constants
+def _wraps(value: object) -> bool:
+    return "__wrapped__" in getattr(value, "__dict__", ())
 
 
-def _in_library(file: str) -> bool:
-    return file.startswith(_LIBRARIES) or "site-packages" in file or "dist-packages" in file
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]
+def _made_of(*parts: object) -> object:
+    """A reduction that is never loaded. Its parts are its state, so they may refer back to it."""
+    return object, (), parts

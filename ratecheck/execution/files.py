@@ -2,67 +2,45 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
 from ratecheck.core.errors import InputError
+from ratecheck.core.folders import LEDGER, STORE, STUDY_FILES
 
 MOST_FILES = 10_000
 MOST_SENT = 10**9  # bytes, to a cluster
+_BY_PRODUCTS = (".*", "__pycache__", "*.ipynb")  # which change as one works in a folder
 
-_copies: dict["Files", Path] = {}  # the root of each copy that this process uses
+_root: Path | None = None  # of the copies that this process uses
 
 
-@dataclass(frozen=True)
-class Files:
-    """`digests` has each file's path from `folder`, with the digest of its contents."""
+def placed(path: Path) -> Path:
+    """Where this process finds one of the study's files or folders."""
+    return _root.joinpath(*path.parts[1:]) if _root else path
 
-    folder: Path
-    digests: tuple[tuple[str, str], ...] = ()
 
-    @classmethod
-    def of(cls, folder: Path, paths: Iterable[Path]) -> "Files":
-        names = {path_from(folder, path) for path in paths}
-        if len(names) > MOST_FILES:
-            raise InputError(
-                f"the trial depends on {len(names):,} files; the limit is {MOST_FILES:,}"
-            )
-        return cls(folder, tuple((name, _digest(folder / name)) for name in sorted(names)))
+def contents_of(files: set[Path]) -> dict[Path, bytes]:
+    if (size := sum(path.stat().st_size for path in files)) > MOST_SENT:
+        raise InputError(
+            f"the trial's files have {size / 1e9:.1f} GB, and at most 1 GB is sent to a cluster; "
+            "keep large data on a shared disk, and out of `depends`"
+        )
+    return {path: path.read_bytes() for path in files}
 
-    def place(self, path: Path | str = "") -> Path:
-        """Where this process finds a path that is given from `folder`."""
-        original = Path(os.path.normpath(self.folder / path))
-        return _copies[self].joinpath(*original.parts[1:]) if self in _copies else original
 
-    def changed(self) -> list[str]:
-        return [name for name, digest in self.digests if _digest(self.place(name)) != digest]
-
-    def require_unchanged(self) -> None:
-        if changed := self.changed():
-            raise InputError(
-                f"{changed[0]} was changed while the study ran. The fits made before that are kept; "
-                "undo the change to resume, or give a new folder (--out)"
-            )
-
-    def contents(self) -> dict[str, bytes]:
-        self.require_unchanged()
-        if (size := sum(self.place(name).stat().st_size for name, _ in self.digests)) > MOST_SENT:
-            raise InputError(
-                f"the trial's files have {size / 1e9:.1f} GB, and at most 1 GB is sent to a cluster; "
-                "keep large data on a shared disk, and out of `depends`"
-            )
-        return {name: self.place(name).read_bytes() for name, _ in self.digests}
-
-    def copy_to(self, root: Path, contents: Mapping[str, bytes]) -> None:
-        """From now on, use copies under `root`, laid out as the originals are."""
-        _copies[self] = root
-        self.place().mkdir(parents=True, exist_ok=True)
-        for name, content in contents.items():
-            self.place(name).parent.mkdir(parents=True, exist_ok=True)
-            self.place(name).write_bytes(content)
-            self.place(name).chmod(0o700)
+def provide(folders: Iterable[Path], contents: Mapping[Path, bytes], root: Path) -> None:
+    """Unless this machine has all of these, use copies under `root`, laid out as the originals."""
+    global _root
+    same = (path.is_file() and path.read_bytes() == contents[path] for path in contents)
+    if not (all(map(Path.is_dir, folders)) and all(same)):
+        _root = root
+        for folder in (*folders, *(path.parent for path in contents)):
+            placed(folder).mkdir(parents=True, exist_ok=True)
+        for path, content in contents.items():
+            placed(path).write_bytes(content)
+            placed(path).chmod(0o700)
 
 
 def path_from(folder: Path, path: Path) -> str:
@@ -70,32 +48,47 @@ def path_from(folder: Path, path: Path) -> str:
     return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 
-def find_files(folder: Path, patterns: Iterable[str | Path]) -> list[Path]:
+def find_files(folder: Path, patterns: Iterable[str | Path]) -> dict[str, Path]:
     """The files that `depends` names. A folder stands for all in it, and * for any letters."""
-    found = []
+    found = {}
     for pattern in patterns:
-        path = folder / pattern
-        matches = (
-            [path]
-            if path.exists()
-            else list(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
-        )
-        if not matches:
+        path = Path(os.path.normpath(folder / pattern))
+        like = Path(path.anchor).glob(str(path.relative_to(path.anchor)))
+        if not (matches := [path] if path.exists() else list(like)):
             raise InputError(f"depends: there is no file {path}")
-        for match in matches:
-            inside = match.rglob("*") if match.is_dir() else [match]
-            found += [each for each in inside if each.is_file() and "__pycache__" not in each.parts]
+        for file in (each for match in matches for each in _inside(match)):
+            found[path_from(folder, file)] = file
+            if len(found) > MOST_FILES:
+                raise InputError(f"the trial depends on more files than the limit, {MOST_FILES:,}")
     return found
 
 
-def _digest(path: Path) -> str:
-    if not path.is_file():
-        return "missing"
-    status = path.stat()
-    return _hashed(path, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+def _inside(path: Path) -> Iterator[Path]:
+    """ratecheck's own results are no part of it."""
+    if path.is_file():
+        yield path
+    results = (path / STORE).exists() or (path / LEDGER).exists()
+    ours = (f"{STORE}*", "figures", *STUDY_FILES) if results else ()
+    for each in sorted(path.glob("*")):
+        if not any(map(each.match, (*_BY_PRODUCTS, *ours))):
+            yield from _inside(each)
+
+
+def stamp(path: Path) -> tuple[int, ...]:
+    """It changes whenever the file is written."""
+    status = path.stat() if path.is_file() else None
+    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size) if status else ()
+
+
+def file_digest(path: Path) -> str:
+    """The same with Windows' line ends."""
+    return _hashed(path, found) if (found := stamp(path)) else "missing"
 
 
 @lru_cache(maxsize=MOST_FILES)
-def _hashed(path: Path, *stamp: int) -> str:
+def _hashed(path: Path, stamp: tuple[int, ...]) -> str:
+    digest = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+        while lines := file.read(2**20) + file.readline(2**20):
+            digest.update(lines.replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:12]

@@ -1,20 +1,23 @@
-"""What a worker needs to run an experiment's replicates, and how it runs them."""
+"""What a worker needs to run a study's replicates, and how it runs them."""
 
 import os
-import pickle
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ratecheck import __version__
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import Fit, Trial
 from ratecheck.execution.command import Command
-from ratecheck.execution.files import Files
-from ratecheck.execution.process import packed
+from ratecheck.execution.files import contents_of, placed, provide
+from ratecheck.execution.packing import Packed
 from ratecheck.execution.trials import error_text, run_trial
 from ratecheck.execution.user_code import UserCode
+
+if TYPE_CHECKING:
+    from ratecheck.models import Model
 
 
 class Task(NamedTuple):
@@ -31,72 +34,61 @@ class Job:
 
     trial: Trial
     seed: int
-    parameters: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Mapping[str, object] = field(default_factory=dict)
     time_limit: float | None = None
     attempts: int = 3  # if its process dies
-    model: Any = None  # a built-in one, to compile first
+    model: "Model | None" = None  # a built-in one, to compile first
     code: tuple[UserCode, ...] = ()
-    data: tuple[Files, ...] = ()  # files that it reads as it runs
+    data: Mapping[str, Path] = field(default_factory=dict)  # files that it reads as it runs
 
     @property
     def is_program(self) -> bool:
         return isinstance(self.trial, Command)
 
     def run(self, tasks: Sequence[Task]) -> list[Fit]:
-        fits = [run_trial(self.trial, self.seed, n, k, self.parameters) for _, n, k in tasks]
-        for files in self.data:
-            files.require_unchanged()
-        return fits
-
-    def parcel(self, *, with_files: bool) -> "Parcel":
-        tracked = (Files(Path.cwd()), *self.data, *(code.files for code in self.code))
-        files = {each: each.contents() if with_files else None for each in tracked}
-        return Parcel(packed(self), files, self.time_limit, self.attempts, __version__)
+        with ExitStack() as held:
+            for code in self.code:
+                held.enter_context(code.in_use())
+            return [run_trial(self.trial, self.seed, n, k, self.parameters) for _, n, k in tasks]
 
 
-@dataclass(frozen=True)
 class Parcel:
-    """A job on its way to a worker. The first of its `files` is the folder to work in."""
+    """A run's jobs on their way to workers. The first of its `folders` is the one to work in."""
 
-    job: bytes
-    files: dict[Files, dict[str, bytes] | None]
-    time_limit: float | None
-    attempts: int
-    version: str
+    def __init__(self, jobs: Mapping[str, Job], *, with_files: bool) -> None:
+        self.version, self.jobs = __version__, Packed.of(dict(jobs))
+        self.limits = {key: (job.time_limit, job.attempts) for key, job in jobs.items()}
+        commands = (job.trial for job in jobs.values() if isinstance(job.trial, Command))
+        self.folders = [Path.cwd(), *{command.folder for command in commands}]
+        files = {path for job in jobs.values() for code in job.code for path in code.digests}
+        files |= {path for job in jobs.values() for path in job.data.values()}
+        self.contents = contents_of(files) if with_files else {}
 
 
-_installed: dict[str, Callable[[Sequence[Task]], list[Fit]]] = {}
+_installed: dict[str, Job] = {}
 
 
-def install(key: str, parcel: Parcel, scratch: Path) -> None:
+def install(parcel: Parcel, scratch: Path) -> None:
     """In a worker: unpack, import and compile, so that none of that counts against a time limit."""
     if parcel.version != __version__:
         raise InputError(
             f"a worker has ratecheck {__version__}, and the study has {parcel.version}"
         )
-    if any(not files.place().is_dir() or files.changed() for files in parcel.files):
-        for files, contents in parcel.files.items():
-            if contents is not None:
-                files.copy_to(scratch, contents)
-    folder = next(iter(parcel.files)).place()
-    os.chdir(folder)
+    provide(parcel.folders, parcel.contents, scratch / str(os.getpid()))
+    os.chdir(placed(parcel.folders[0]))
     try:
-        job = pickle.loads(parcel.job)
-        for code in job.code:
-            _ = code.value
+        _installed.update(cast(dict[str, Job], parcel.jobs.unpacked()))
+        os.chdir(placed(parcel.folders[0]))  # an import may have left it
+        for job in _installed.values():
+            job.run([])
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"a worker cannot load the trial: {error_text(error)}") from None
-    if job.model is not None and job.time_limit:
-        job.model.compile()
-
-    def run(tasks: Sequence[Task]) -> list[Fit]:
-        os.chdir(folder)
-        return job.run(tasks)
-
-    _installed[key] = run
+    for job in _installed.values():
+        if job.model and job.time_limit:
+            job.model.compile()
 
 
-def run_installed(key: str, tasks: Sequence[Task]) -> list[Fit]:
-    return _installed[key](tasks)
+def run_installed(tasks: Sequence[Task]) -> list[Fit]:
+    return _installed[tasks[0].job].run(tasks)

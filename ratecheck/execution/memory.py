@@ -12,6 +12,13 @@ def memory_limit(root: Path = Path("/")) -> float:
     return min(psutil.virtual_memory().total, *_group_limits(root), _slurm_limit())
 
 
+def address_space() -> float:
+    """What `ulimit -v` leaves to a process like this one. Each process has that much to itself."""
+    process = psutil.Process()
+    limit = process.rlimit(psutil.RLIMIT_AS)[0] if hasattr(process, "rlimit") else -1
+    return max(limit - process.memory_info().vms, 0) if limit > 0 else float("inf")
+
+
 def _group_limits(root: Path) -> Iterator[int]:
     """Those of the process's control group and of each above it, in versions 2 and 1."""
     listing = root / "proc/self/cgroup"

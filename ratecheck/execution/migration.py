@@ -1,15 +1,13 @@
-"""Reading stores of format 1."""
+"""Bringing stores of earlier formats up to date."""
 
-import ast
-import hashlib
 import json
+import re
 import sqlite3
 
-from ratecheck.execution.digests import local_sources
-from ratecheck.execution.user_code import UserCode
+from ratecheck.execution.command import without_folders
 
 # Format 1 stored a NumPy boolean as a byte, and an R-hat of NaN as NULL.
-_STEPS = (
+_FROM_1 = (
     "ALTER TABLE fits ADD COLUMN seconds REAL NOT NULL DEFAULT 0",
     "ALTER TABLE fits ADD COLUMN details TEXT",
     "INSERT INTO fits SELECT key, 0, 0, NULL, '[]', NULL, 0, 0, json FROM conditions",
@@ -20,28 +18,49 @@ _STEPS = (
     "UPDATE outcomes SET converged = converged NOT IN (0, x'00') AND rhat "
     "IS NOT NULL WHERE converged IS NOT NULL",
     "CREATE TABLE unrepeatable (experiment TEXT PRIMARY KEY, json TEXT NOT NULL)",
-    "PRAGMA user_version = 2",
 )
+_CODE = re.compile(r"(?:.*\.py:)?(.*), with code (\w{12})(?: \(\d+\))?")
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """To format 2, in one transaction."""
-    with connection:
-        connection.execute("BEGIN")
-        for step in _STEPS:
-            connection.execute(step)
-        for (text,) in connection.execute("SELECT json FROM manifest").fetchall():
+def migrate(db: sqlite3.Connection, version: int) -> None:
+    """To format 3, in one transaction."""
+    with db:
+        db.execute("BEGIN")
+        for step in _FROM_1 if version == 1 else ():
+            db.execute(step)
+        db.execute("UPDATE fits SET retry = 1 WHERE error LIKE '%it ended with status -9.%'")
+        identities = {}
+        for key, text in db.execute("SELECT key, identity FROM experiments").fetchall():
+            identities[key] = _identity(json.loads(text))
+        rows = [(json.dumps(identity), key) for key, identity in identities.items()]
+        db.executemany("UPDATE experiments SET identity = ? WHERE key = ?", rows)
+        for (text,) in db.execute("SELECT json FROM manifest").fetchall():
             manifest = json.loads(text)
-            keys = [(check["name"], check.pop("conditions", None)) for check in manifest["checks"]]
-            manifest["conditions"] = {name: key for name, key in keys if key}
-            connection.execute("UPDATE manifest SET json = ?", [json.dumps(manifest)])
+            for check in manifest["checks"]:
+                if key := check.pop("conditions", None):  # where format 1 had it
+                    manifest.setdefault("conditions", {})[check["name"]] = key
+                # Format 2 wrote a grid's infinity as null, everywhere but in the identity.
+                point, identity = (
+                    check.get("parameters", {}),
+                    identities.get(check["experiment"], {}),
+                )
+                point |= {k: identity[f"grid.{k}"] for k in point if f"grid.{k}" in identity}
+                constants = check.get("constants", {})
+                constants |= {k: point[k] for k, value in constants.items() if value is None}
+            db.execute("UPDATE manifest SET json = ?", [json.dumps(manifest)])
+        db.execute("PRAGMA user_version = 3")
 
 
-def as_in_format_1(code: UserCode) -> str:
-    """How an identity of format 1 names this code."""
-    main, trees = code.files.place(code.main), []
-    for path, tree in local_sources(main).items():
-        module = ".".join(path.relative_to(main.parent).with_suffix("").parts)
-        name = "ratecheck_user_code" if path == main else module.removesuffix(".__init__")
-        trees.append((name, ast.unparse(tree)))
-    return f"{code.name}, with code {hashlib.sha256(repr(sorted(trees)).encode()).hexdigest()[:12]}"
+def _identity(old: dict[str, object]) -> dict[str, object]:
+    """Its digests become marks that match no basis of today's, so the rerun decides."""
+    identity, marks = dict[str, object](), {}
+    for key, value in old.items():
+        if key.startswith("file "):
+            marks[key] = [value, "an earlier format"]
+        elif found := _CODE.fullmatch(str(value)):
+            identity[key], marks[key] = found[1], [found[2], "an earlier format"]
+        elif key == "command" and isinstance(value, list):
+            identity[key] = without_folders(value)
+        else:
+            identity[key] = value
+    return identity | {"marks": marks}

@@ -10,13 +10,13 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import IO, Any
+from typing import IO, TypeVar, cast
 
-import cloudpickle
 import psutil
 
 from ratecheck.core.errors import InputError
 
+T = TypeVar("T")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
@@ -32,29 +32,29 @@ class Process:
     """It has a session of its own, so Ctrl-C reaches only its parent, which then ends it."""
 
     def __init__(self) -> None:
-        self._child: Any = subprocess.Popen(
+        self._child = subprocess.Popen(
             [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD,
+            env={"PYTHONHASHSEED": "0", **os.environ, **_ONE_THREAD},  # sets have one order in all
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._ended = threading.Event()
-        threading.Thread(target=self._await_end, daemon=True).start()
+        self._calls, self._answers = cast(list[IO[bytes]], [self._child.stdin, self._child.stdout])
+        self._end = threading.Thread(target=self._await_end, daemon=True)
+        self._end.start()
 
     def _await_end(self) -> None:
         self._child.wait()
         _end_group(self._child.pid)  # its orphans would live on, and hold its pipes open
-        self._ended.set()
 
     @property
     def alive(self) -> bool:
         return self._child.returncode is None
 
     def call(
-        self, function: Callable[..., Any], *arguments: Any, seconds: float | None = None
-    ) -> Any:
+        self, function: Callable[..., T], *arguments: object, seconds: float | None = None
+    ) -> T:
         late = threading.Event()
 
         def stop() -> None:
@@ -65,9 +65,9 @@ class Process:
         if seconds:
             timer.start()
         try:
-            _send(self._child.stdin, pickle.dumps((function, arguments)))
-            error, result = pickle.loads(_receive(self._child.stdout))
-        except (EOFError, OSError, ValueError):
+            _send(self._calls, pickle.dumps((function, arguments)))
+            error, result = pickle.load(self._answers)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.close()
             if late.is_set():
                 raise Died(f"it passed the time limit of {seconds:g} s") from None
@@ -87,18 +87,10 @@ class Process:
 
     def close(self) -> None:
         self.kill()
-        self._ended.wait()
-        for pipe in (self._child.stdin, self._child.stdout):
+        self._end.join()
+        for pipe in (self._calls, self._answers):
             with suppress(OSError):
                 pipe.close()
-
-
-def packed(value: Any) -> bytes:
-    """A trial as bytes for another process. Lambdas and a notebook's functions travel whole."""
-    try:
-        return cloudpickle.dumps(value)
-    except Exception as error:
-        raise InputError(f"the trial cannot be sent to a worker process: {error}") from None
 
 
 def serve() -> None:
@@ -109,9 +101,9 @@ def serve() -> None:
     waiting: SimpleQueue[bytes] = SimpleQueue()
 
     def listen() -> None:
-        with suppress(EOFError, OSError):
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                waiting.put(_receive(calls))
+                waiting.put(pickle.load(calls))
         _end_descendants(os.getpid())
         _end_group(os.getpid())
         os._exit(1)
@@ -120,27 +112,19 @@ def serve() -> None:
     while True:
         function, arguments = pickle.loads(waiting.get())
         try:
-            answer: Any = None, function(*arguments)
+            answer: tuple[Exception | None, object] = None, function(*arguments)
         except InputError as error:
             answer = InputError(str(error)), None
         except Exception:
             answer = RuntimeError(f"in a worker process:\n{traceback.format_exc()}"), None
         sys.stdout.flush()
         with suppress(OSError):
-            _send(answers, pickle.dumps(answer))
+            _send(answers, answer)
 
 
-def _send(pipe: IO[bytes], message: bytes) -> None:
-    pipe.write(len(message).to_bytes(8))
-    pipe.write(message)
+def _send(pipe: IO[bytes], message: object) -> None:
+    pickle.dump(message, pipe)
     pipe.flush()
-
-
-def _receive(pipe: IO[bytes]) -> bytes:
-    length = int.from_bytes(pipe.read(8))
-    if not length or len(message := pipe.read(length)) < length:
-        raise EOFError
-    return message
 
 
 def _end_descendants(pid: int) -> None:

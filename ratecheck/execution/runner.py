@@ -21,7 +21,7 @@ def run_tasks(
     while True:
         for _ in range(workers.capacity() - len(running)):
             if batch := next(batches, None):
-                running[workers.submit(jobs[batch[0].job], batch)] = batch
+                running[workers.submit(jobs, batch)] = batch
         if not running:
             return
         for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:

@@ -16,7 +16,7 @@ from ratecheck.core.errors import InputError
 from ratecheck.core.folders import STORE
 from ratecheck.core.records import Band, Fit, Outcome
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"rchk")
 FLOATS = np.dtype("<f8")
 
@@ -42,27 +42,50 @@ CREATE TABLE unrepeatable (experiment TEXT PRIMARY KEY, json TEXT NOT NULL);
 COMMIT;
 """
 
-Row = tuple[str, str, Mapping[str, Any]]  # an experiment's name, key and identity
+Identity = dict[str, object]  # all that decides an experiment's numbers
+Row = tuple[str, str, Identity]  # an experiment's name, key and identity
 
 
 class Store:
     """Fits are only ever added, in transactions. Only one that is marked `retry` is replaced."""
 
-    def __init__(self, connection: sqlite3.Connection, folder: Path | None) -> None:
-        self._db, self.folder = connection, folder
+    def __init__(self, connection: sqlite3.Connection, folder: Path | None, running: bool) -> None:
+        self._db, self.folder, self.running = connection, folder, running
 
-    def begin(self, manifest: str, experiments: Sequence[Row], versions: Mapping[str, str]) -> None:
+    def begin(self, manifest: str, versions: Mapping[str, str]) -> None:
         """Start or resume a run."""
-        rows = [(name, key, json.dumps(identity)) for name, key, identity in experiments]
         with self._db:
-            self._db.executemany("REPLACE INTO experiments VALUES (?, ?, ?)", rows)
             self._db.execute("REPLACE INTO manifest VALUES (1, ?)", [manifest])
             self._db.execute("INSERT OR IGNORE INTO versions VALUES (?)", [json.dumps(versions)])
 
+    def describe(self, experiments: Iterable[Row]) -> None:
+        rows = [(name, key, json.dumps(identity)) for name, key, identity in experiments]
+        with self._db:
+            self._db.executemany("REPLACE INTO experiments VALUES (?, ?, ?)", rows)
+
+    def copy(self, experiment: str, new: str) -> None:
+        with self._db:
+            for table in ("fits", "outcomes"):
+                columns = [row[1] for row in self._db.execute(f"PRAGMA table_info({table})")]
+                rows = f"SELECT ?, {', '.join(columns[1:])} FROM {table} WHERE experiment = ?"
+                self._db.execute(f"REPLACE INTO {table} {rows}", [new, experiment])
+
+    def require(self, experiment: str, outcomes: Sequence[str]) -> None:
+        """Have the fits that lack one of these run again. The outcomes that they have are kept."""
+        with self._db:
+            self._db.execute(
+                f"""UPDATE fits SET retry = ? > (
+                        SELECT count(*) FROM outcomes WHERE name IN ({", ".join("?" * len(outcomes))})
+                        AND (experiment, n, replicate) = (fits.experiment, fits.n, fits.replicate))
+                    WHERE experiment = ? AND error IS NULL""",
+                [len(outcomes), *outcomes, experiment],
+            )
+
     def experiments(self) -> list[Row]:
         """Those that have a fit to keep."""
-        query = """SELECT name, key, identity FROM experiments
-                   WHERE EXISTS (SELECT 1 FROM fits WHERE experiment = key AND NOT retry) ORDER BY rowid"""
+        query = """SELECT name, key, identity FROM experiments WHERE EXISTS (
+                   SELECT 1 FROM fits WHERE experiment = key AND (error IS NULL OR NOT retry)
+                   ) ORDER BY rowid"""
         return [(name, key, json.loads(text)) for name, key, text in self._db.execute(query)]
 
     def add(self, experiment: str, fits: Iterable[Fit]) -> None:
@@ -92,12 +115,18 @@ class Store:
             "SELECT n, replicate FROM fits WHERE experiment = ? AND NOT retry", [experiment]
         )
 
-    def cheapest(self, experiment: str) -> Fit | None:
-        """The first fit with an outcome, at the smallest size or, for step sizes, the largest."""
-        query = """SELECT n, replicate FROM outcomes WHERE experiment = ?
-                   ORDER BY CASE WHEN n < 1 THEN -n ELSE n END, replicate LIMIT 1"""
-        place = self._db.execute(query, [experiment]).fetchone()
-        return self.fits(experiment, place)[0] if place else None
+    def firsts(self, experiment: str) -> list[tuple[float, int]]:
+        """The first fit with an outcome at each size, from the smallest or, of steps, the largest."""
+        query = """SELECT n, min(replicate) FROM outcomes WHERE experiment = ?
+                   GROUP BY n ORDER BY CASE WHEN n < 1 THEN -n ELSE n END"""
+        return self._db.execute(query, [experiment]).fetchall()
+
+    def typical(self, experiment: str, n: float, name: str) -> float:
+        """The median magnitude of an outcome at one size."""
+        query = (
+            "SELECT abs(mean) FROM outcomes WHERE experiment = ? AND n = ? AND name = ? LIMIT 100"
+        )
+        return float(np.median(self._db.execute(query, [experiment, n, name]).fetchall()))
 
     def fits(self, experiment: str, only: tuple[float, int] | None = None) -> list[Fit]:
         """Every stored fit, or `only` one (n, replicate), by n and then by replicate."""
@@ -155,13 +184,13 @@ def open_store(folder: Path | None, *, write: bool = False) -> Iterator[Store]:
             db = held.enter_context(closing(sqlite3.connect(path, timeout=60)))
             if write and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 db.executescript(_SCHEMA)
-            if _format(db, path) < FORMAT_VERSION:
+            if (version := _format(db, path)) < FORMAT_VERSION:
                 from ratecheck.execution.migration import migrate
 
                 if not write:
                     db.backup(db := held.enter_context(closing(sqlite3.connect(":memory:"))))
-                migrate(db)
-            yield Store(db, folder)
+                migrate(db, version)
+            yield Store(db, folder, write)
     except sqlite3.OperationalError as error:
         raise InputError(
             f"cannot use {path}: {error}. The disk may be full or read-only. "
@@ -186,7 +215,7 @@ def _format(db: sqlite3.Connection, path: Path | str) -> int:
     return version
 
 
-def _row(outcome: Outcome) -> tuple[Any, ...]:
+def _row(outcome: Outcome) -> tuple[object, ...]:
     found = outcome.diagnostics
     diagnostics = (found.rhat, found.ess, found.converged) if found else (None, None, None)
     draws = outcome.draws.astype(FLOATS, copy=False).tobytes()
@@ -197,8 +226,8 @@ def _outcome(
     mean: float,
     low: float,
     high: float,
-    rhat: Any,
-    ess: Any,
+    rhat: float | None,
+    ess: float | None,
     converged: int | None,
     draws: bytes,
     flag: int,

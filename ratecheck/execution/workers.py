@@ -1,44 +1,41 @@
 """Where batches of replicates run: in this process, in worker processes, or on a Dask cluster."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import cache
-from typing import Any, Protocol
+from contextlib import ExitStack, closing, suppress
+from copy import copy
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import Fit
 from ratecheck.execution.crew import Crew
 from ratecheck.execution.jobs import Job, Parcel, Task
-from ratecheck.execution.trials import global_generators_restored
+from ratecheck.execution.trials import global_generators_held
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
-class Workers(Protocol):
-    def capacity(self) -> int:
-        """How many batches to have under way."""
-
-    def submit(self, job: Job, tasks: Sequence[Task]) -> Future[list[Fit]]: ...
-    def fits(self, future: Future[list[Fit]], tasks: Sequence[Task]) -> list[Fit]: ...
-    def close(self) -> None: ...
-
-
-class Here:
+class Workers:
     """This process, so that a debugger and a trial's side effects work as usual."""
 
     def __init__(self) -> None:
         from threadpoolctl import threadpool_limits
 
         self._held = ExitStack()
-        self._held.enter_context(global_generators_restored())
+        self._held.enter_context(global_generators_held())
         self._held.enter_context(threadpool_limits(1))
 
     def capacity(self) -> int:
+        """How many batches to have under way."""
         return 1
 
-    def submit(self, job: Job, tasks: Sequence[Task]) -> Future[list[Fit]]:
+    def submit(self, jobs: Mapping[str, Job], tasks: Sequence[Task]) -> Future[list[Fit]]:
+        """`jobs` are all those of the run, and the same each time."""
         future: Future[list[Fit]] = Future()
-        future.set_result(job.run(tasks))
+        future.set_result(jobs[tasks[0].job].run(tasks))
         return future
 
     def fits(self, future: Future[list[Fit]], tasks: Sequence[Task]) -> list[Fit]:
@@ -48,53 +45,47 @@ class Here:
         self._held.close()
 
 
-class Processes:
+class Processes(Workers):
     """A crew on this machine."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._crew = count, Crew()
-        self._threads = ThreadPoolExecutor(count)
-        self._parcels: dict[str, Parcel] = {}
+        self._count, self._crew, self._threads = count, Crew(), ThreadPoolExecutor(count)
+        self._parcel: Parcel | None = None
 
     def capacity(self) -> int:
         return 2 * self._count  # so that none waits while the parent stores
 
-    def submit(self, job: Job, tasks: Sequence[Task]) -> Future[list[Fit]]:
-        if (key := tasks[0].job) not in self._parcels:
-            if job.model is not None and not job.model.is_compiled():
-                job.model.compile()  # once, into the cache that the workers read
-            self._parcels[key] = job.parcel(with_files=False)
-        return self._threads.submit(self._crew.run, self._parcels[key], tasks)
-
-    def fits(self, future: Future[list[Fit]], tasks: Sequence[Task]) -> list[Fit]:
-        return future.result()
+    def submit(self, jobs: Mapping[str, Job], tasks: Sequence[Task]) -> Future[list[Fit]]:
+        if not self._parcel:
+            for job in jobs.values():
+                if job.model and not job.model.is_compiled():
+                    job.model.compile()  # once, into the cache that the workers read
+            self._parcel = Parcel(jobs, with_files=False)
+        return self._threads.submit(self._crew.run, self._parcel, tasks)
 
     def close(self) -> None:
         self._crew.close()
         self._threads.shutdown(cancel_futures=True)
 
 
-class Cluster:
+class Cluster(Workers):
     """A Dask client. Each Dask worker keeps a crew for this run, and itself runs no trial.
 
     So no fit can end a Dask worker, stop its heartbeat, or meet the modules of an earlier run.
+    Tasks travel inside a `partial`, where Dask does not rebuild them.
     """
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: "Client") -> None:
         self._client, self._executor = client, client.get_executor(pure=False)
-        self._run = uuid.uuid4().hex
-        self._parcels: dict[str, Any] = {}
+        self._run, self._parcel = uuid.uuid4().hex, None
 
     def capacity(self) -> int:
         return 2 * max(sum(self._client.nthreads().values()), 1)
 
-    def submit(self, job: Job, tasks: Sequence[Task]) -> Future[list[Fit]]:
-        if (
-            key := tasks[0].job
-        ) not in self._parcels:  # as a task, it outlives the loss of a worker
-            parcel = _Opaque(job.parcel(with_files=True))
-            self._parcels[key] = self._client.submit(_same, parcel, pure=False)
-        return self._executor.submit(_on_dask, self._run, self._parcels[key], _Opaque(tasks))
+    def submit(self, jobs: Mapping[str, Job], tasks: Sequence[Task]) -> Future[list[Fit]]:
+        if self._parcel is None:  # as a task's result, it outlives the loss of a worker
+            self._parcel = self._client.submit(copy, Parcel(jobs, with_files=True), pure=False)
+        return self._executor.submit(partial(_on_dask, self._run, tasks), self._parcel)
 
     def fits(self, future: Future[list[Fit]], tasks: Sequence[Task]) -> list[Fit]:
         from distributed import KilledWorker
@@ -108,28 +99,17 @@ class Cluster:
 
     def close(self) -> None:
         self._executor.shutdown(wait=False)
-        if self._parcels and self._client.status == "running":
-            self._parcels.clear()
+        if self._parcel is not None and self._client.status == "running":
+            self._parcel = None
             with suppress(OSError):
                 self._client.run(_end_run, self._run, on_error="ignore")
-
-
-class _Opaque:
-    """A value that Dask will not search for futures, nor rebuild."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-def _same(parcel: _Opaque) -> _Opaque:
-    return parcel
 
 
 _crews: dict[str, Crew] = {}
 
 
-def _on_dask(run: str, parcel: _Opaque, tasks: _Opaque) -> list[Fit]:
-    return (_crews.get(run) or _crews.setdefault(run, Crew())).run(parcel.value, tasks.value)
+def _on_dask(run: str, tasks: Sequence[Task], parcel: Parcel) -> list[Fit]:
+    return (_crews.get(run) or _crews.setdefault(run, Crew())).run(parcel, tasks)
 
 
 def _end_run(run: str) -> None:
@@ -150,18 +130,14 @@ def _cores() -> int:
     return cpu_count()
 
 
-@contextmanager
-def open_workers(count: int, client: Any, *, isolated: bool) -> Iterator[Workers]:
+def open_workers(count: int, client: "Client | None", *, isolated: bool) -> closing[Workers]:
     """One job runs in this process, unless it must be `isolated`."""
     if client is not None:
-        workers: Workers = Cluster(client)
-    else:
-        workers = Processes(count) if count > 1 or isolated else Here()
-    with closing(workers):
-        yield workers
+        return closing(Cluster(client))
+    return closing(Processes(count) if count > 1 or isolated else Workers())
 
 
-def connect(address: str) -> Any:
+def connect(address: str) -> "Client":
     """A client of the Dask scheduler at this address."""
     try:
         from distributed import Client

@@ -43,7 +43,7 @@ class Model(Settings):
     def check_design(self, truth: Any, metrics: Sequence[Metric]) -> None:
         """Refuse a truth or a metric that this model cannot be run with."""
 
-    def require_size(self, n: float) -> None:
+    def require_size(self, n: float, truth: object = None) -> None:
         """Refuse a size that this model cannot be run at."""
 
     def fit_bytes(self, n: float) -> float:

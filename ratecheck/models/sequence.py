@@ -116,6 +116,10 @@ class GaussianSequence(Model):
             )
         return int(count)
 
+    def require_size(self, n: float, truth: object = None) -> None:
+        if isinstance(truth, PowerSequence):
+            self.coordinates(truth, n)
+
     def fit_bytes(self, n: float) -> float:
         """n is a precision here, and no count of things to store."""
         return 0.0

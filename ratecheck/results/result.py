@@ -76,9 +76,10 @@ class Origin(NamedTuple):
     """Where a study's fits came from."""
 
     replay: tuple[str, str, str]  # a command's text, around its n and its replicate
-    identity: tuple[str, ...]  # of the study's trials, to tell one job's report from another's
+    identity: str  # of its fits, to tell one job's report from another's
     repeats: bool = True  # the trial gives the same numbers under the same seed
     id: str = ""  # the case's, by which a paper's claim finds it
+    folder: Path | None = None  # of its store, unless that has other experiments too
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -355,7 +356,8 @@ class RateResult:
 
     def report(self, folder: str | Path) -> Path:
         """Write the report, as `Results.report` does."""
-        return Results.of([self], self.name).report(folder)
+        stored = self.origin.folder if self.origin else None
+        return replace(Results.of([self], self.name), folder=stored).report(folder)
 
     def __repr__(self) -> str:
         return wording.result_text(self)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ratecheck.core.errors import InputError, unknown
 from ratecheck.core.folders import STUDY, beside_store
+from ratecheck.core.text import same_value
 from ratecheck.core.versions import library_versions
 from ratecheck.report import exports
 from ratecheck.report.wording import UNCLEAR
@@ -66,7 +67,7 @@ class Results:
     overrides: Mapping[str, int] = field(default_factory=dict)
     versions: Sequence[Mapping[str, str]] = ()
     folder: Path | None = None  # of their store
-    identity: Sequence[str] = ()  # of their trials, to tell one job's report from another's
+    identity: Sequence[str] = ()  # of their code, under any seed
 
     @classmethod
     def of(
@@ -77,12 +78,6 @@ class Results:
         comparisons: Sequence[Comparison] = (),
     ) -> Results:
         """Results from single ones, to tabulate, overlay or report together."""
-        identities = (
-            each.origin.identity
-            if each.origin
-            else [hashlib.sha256(each.evidence.centre.tobytes()).hexdigest()]
-            for each in checks
-        )
         return cls(
             title=title,
             description=description,
@@ -90,7 +85,6 @@ class Results:
             comparisons=list(comparisons),
             recorded=list(dict.fromkeys(other for each in checks for other in each.recorded)),
             versions=[library_versions()],
-            identity=[part for each in identities for part in each],
         )
 
     @property
@@ -157,7 +151,7 @@ class Results:
         def chosen(point: Point) -> bool:
             named = check in (None, point.name, point.group)
             return named and all(
-                point.parameters.get(key) == value for key, value in wanted.items()
+                same_value(point.parameters.get(key), value) for key, value in wanted.items()
             )
 
         checks = [
@@ -249,8 +243,10 @@ class Results:
             raise InputError("these results are in memory, so the report needs a folder")
         if self.folder and place.resolve() == self.folder.resolve():
             place, job = beside_store(place), STUDY
-        mark = hashlib.sha256(repr(list(self.identity)).encode()).hexdigest()[:8]
-        return write_report(self, place, job or f"{self.title!r} ({mark})", jobs)
+        marks = {c.origin.identity if c.origin else c.evidence.centre.tobytes().hex() for c in self}
+        named = sorted(marks) or (self.identity, self.seed, self.parameters)
+        mark, title = hashlib.sha256(repr(named).encode()).hexdigest()[:8], self.title.split(", ")
+        return write_report(self, place, job or f"{', '.join(sorted(title))!r} ({mark})", jobs)
 
     def __repr__(self) -> str:
         from ratecheck.report.terminal import results_text

@@ -1,11 +1,11 @@
 """The conditions check of an experiment, as a job of one fit. So it is run and stored as fits are."""
 
 import hashlib
-from contextlib import nullcontext
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from numpy.random import Generator
 
@@ -14,9 +14,13 @@ from ratecheck.core.records import Measurement
 from ratecheck.execution.jobs import Job
 from ratecheck.execution.user_code import UserCode
 from ratecheck.rates import Rate
-from ratecheck.study.experiment import Experiment, digest
+from ratecheck.study.experiment import Experiment
 from ratecheck.study.manifest import EVERY_METRIC, Check
-from ratecheck.study.sources import Sources
+from ratecheck.study.marks import Tracked, digest
+from ratecheck.study.sources import Sources, name_of
+
+if TYPE_CHECKING:
+    from ratecheck.models import Model
 
 
 @dataclass(frozen=True)
@@ -25,25 +29,30 @@ class Conditions:
 
     stream: ClassVar[str] = "conditions"
 
-    family: Any
-    model: Any
-    truth: Any
+    of: str  # the experiment's key
+    family: object
+    model: "Model | None"
+    truth: object
     rate: Rate
-    sizes: tuple[Any, ...]
+    sizes: tuple[int, ...]
+
+    def identity(self) -> object:
+        """Beside the experiment's. If it changes, the conditions are checked again."""
+        marks = Tracked("family", self.family, math.inf).marks
+        return name_of(self.family), marks, self.sizes, Check.stated(self.rate), _own_code()
 
     def __call__(self, n: int, rng: Generator) -> Measurement:
         from ratecheck.conditions.builtin import conditions_of
         from ratecheck.conditions.general import theorem_1
 
-        family = self.family
-        with family.in_use() if isinstance(family, UserCode) else nullcontext():
-            if family is None:
-                found = conditions_of(self.model, self.truth)(self.rate, self.sizes, rng)
-            else:
-                family = family.value if isinstance(family, UserCode) else family
-                family = family() if isinstance(family, type) else family
-                found = theorem_1(family, self.rate, self.sizes, rng)
-            return Measurement({}, details=[each.model_dump() for each in found])
+        family = self.family.value if isinstance(self.family, UserCode) else self.family
+        if family is None and self.model:
+            found = conditions_of(self.model, self.truth)(self.rate, self.sizes, rng)
+        else:
+            found = theorem_1(
+                family() if isinstance(family, type) else family, self.rate, self.sizes, rng
+            )
+        return Measurement({}, details=[each.model_dump() for each in found])
 
 
 def conditions_job(experiment: Experiment, sources: Sources) -> tuple[str, Job]:
@@ -53,16 +62,22 @@ def conditions_job(experiment: Experiment, sources: Sources) -> tuple[str, Job]:
     if rate is None:
         raise InputError("the conditions are about a rate, so they need one")
     family = None if case.conditions is True else sources.code(case.conditions)
-    if family is None:
+    if family is None and job.model:
         from ratecheck.conditions.builtin import conditions_of
 
         conditions_of(job.model, experiment.truth)
-    code = family and sources.describe(family)
-    key = digest([experiment.key, case.sizes, Check.stated(rate), code, _own_code()])
+    key = digest([experiment.key, case.sizes, Check.stated(rate), id(family)])
     fits = len(case.sizes) * (1 if family else case.replicates)  # whose time it may take
     return key, replace(
         job,
-        trial=Conditions(family, job.model, experiment.truth, rate, case.sizes),
+        trial=Conditions(
+            experiment.key,
+            family,
+            job.model,
+            experiment.truth,
+            rate,
+            cast(tuple[int, ...], case.sizes),
+        ),
         parameters={},
         model=None,
         time_limit=case.time_limit and min(case.time_limit * fits, 1e6),

@@ -15,9 +15,10 @@ from ratecheck.core.text import value_text
 
 MOST_FITS = 10**7
 MOST_POINTS = 10_000
-COLUMNS = (  # of the tables, beside the grid's
+TAKEN = (  # as columns of the tables, or as keywords of `replay`
     "n", "rng", "replicate", "check", "metric", "slope", "low", "high", "predicted", "verdict",
-    "sharpness", "outcome", "mean",
+    "sharpness", "outcome", "mean", "distance", "rate", "pure_power", "decided_by", "status", "error",
+    "rhat", "ess", "seed", "trial",
 )  # fmt: skip
 
 
@@ -38,9 +39,9 @@ def _grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
         if isinstance(values, Mapping) and name in ("model", "truth"):
             grid |= _grid(values, f"{name}.")
             continue
-        if not all(part.isidentifier() for part in name.split(".")) or name in COLUMNS:
+        if not all(part.isidentifier() for part in name.split(".")) or name in TAKEN:
             raise InputError(
-                f"{name!r} cannot be a parameter's name; it is taken, or is not a name"
+                f"{name!r} cannot be a parameter's name; it is taken, or is not a name. Rename it"
             )
         if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
             raise InputError(f"{name} needs a list of values, not {values!r:.60}")
@@ -49,9 +50,17 @@ def _grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
             raise InputError(f"{name} has more values than the limit of {MOST_POINTS:,}")
         if not grid[name]:
             raise InputError(f"{name} has an empty list of values")
+        grid[name] = _with_zero(grid[name])
         if len(set(map(value_text, grid[name]))) < len(grid[name]):
             raise InputError(f"{name} has a value twice")
     return grid
+
+
+def _with_zero(values: list[Any]) -> list[Any]:
+    """np.arange(-0.3, 0.4, 0.1) has 5.6e-17 in its place."""
+    steps = np.diff([x for x in values if type(x) is float and math.isfinite(x)])
+    even = len(values) - 1 == len(steps) > 1 and np.allclose(steps, steps[0], 1e-9, 0)
+    return [0.0 if even and abs(x) < 1e-12 * abs(steps[0]) else x for x in values]
 
 
 def _plain(name: str, value: Any) -> Any:

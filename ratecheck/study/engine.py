@@ -13,12 +13,11 @@ from ratecheck.execution.jobs import Job, Task
 from ratecheck.execution.runner import run_tasks
 from ratecheck.execution.store import Store
 from ratecheck.execution.workers import Workers
-from ratecheck.report.notes import UNREPEATABLE
-from ratecheck.study import resume
 from ratecheck.study.experiment import Experiment
 from ratecheck.study.judging import judged_metrics
 from ratecheck.study.manifest import EVERY_METRIC, Manifest
 from ratecheck.study.progress import Progress
+from ratecheck.study.resume import Guard
 from ratecheck.verdict.evidence import require_distance
 
 FEWEST_FAILURES = 10  # and two at each size, with no success, before an experiment is given up
@@ -36,14 +35,10 @@ class Run:
         progress: Progress,
     ) -> None:
         self.store, self.workers, self.progress = store, workers, progress
-        self.conditions = conditions
-        self.keys = resume.stored_keys(experiments, store)
-        self.sharing: dict[str, list[Experiment]] = defaultdict(list)
-        for experiment in experiments:
-            if experiment.metrics:
-                self.sharing[self.keys[experiment.key]].append(experiment)
-        self.jobs = {key: each[0].job for key, each in self.sharing.items()} | dict(conditions)
-        self.working = {key for key in self.sharing if store.cheapest(key)}
+        self.guard = Guard(experiments, conditions, store, workers, progress)
+        self.keys, self.sharing, self.jobs = self.guard.keys, self.guard.sharing, self.guard.jobs
+        self.conditions = list(dict.fromkeys(self.keys[key] for key in conditions))
+        self.working = {key for key in self.sharing if store.firsts(key)}
         self.failures: dict[str, list[Fit]] = defaultdict(list)  # of the others, not stored yet
 
     def begin(self, manifest: Manifest) -> Manifest:
@@ -51,12 +46,11 @@ class Run:
         checks = [
             c.model_copy(update={"experiment": self.keys[c.experiment]}) for c in manifest.checks
         ]
-        manifest = manifest.model_copy(update={"checks": tuple(checks)})
-        resume.require_same_study(manifest, self.store)
-        self._rerun(self.working)
-        rows = [(e.name, key, e.identity) for key, each in self.sharing.items() for e in each]
+        conditions = {name: self.keys[key] for name, key in manifest.conditions.items()}
+        manifest = manifest.model_copy(update={"checks": tuple(checks), "conditions": conditions})
+        self.guard.begin(manifest)
         gone = [name for name, key, _ in self.store.experiments() if key not in self.sharing]
-        self.store.begin(manifest.model_dump_json(), rows, library_versions())
+        self.store.begin(manifest.model_dump_json(), library_versions())
         if gone:
             others = f", nor are {len(gone) - 1:,} others" if gone[1:] else ""
             self.progress.say(
@@ -82,7 +76,7 @@ class Run:
         if left:
             with self.progress.bar(total, total - left) as advance:
                 self.run(tasks, advance)
-        self._rerun({key for key in self.working if self.store.unrepeatable(key) is None})
+        self.guard.check_repeats()
         self._check_conditions()
 
     def run(
@@ -96,6 +90,7 @@ class Run:
 
         wanted = (task for task in tasks if not (self.failures and hopeless(task.job)))
         for key, fits in run_tasks(wanted, self.jobs, self.workers):
+            self.guard.require_same_files(key)
             advance(len(fits))
             if key in self.working or any(self._works(key, fit) for fit in fits):
                 self.working.add(key)
@@ -145,33 +140,6 @@ class Run:
 
     def _cause(self, key: str, fit: Fit) -> str:
         return fit.error or str(unknown("metric", self._named(key)[0], fit.outcomes))
-
-    def _rerun(self, keys: set[str]) -> None:
-        """Run one stored fit of the user's code again. That sees any change in all that it uses."""
-        if not self.store.folder:
-            return
-        stored = {
-            key: self.store.cheapest(key)
-            for key, each in self.sharing.items()
-            if key in keys and each[0].own
-        }
-        tasks = {key: Task(key, fit.n, fit.replicate) for key, fit in stored.items() if fit}
-        said = False
-        for key, (again,) in list(run_tasks(tasks.values(), self.jobs, self.workers)):
-            fit, known, experiment = stored[key], self.store.unrepeatable(key), self.sharing[key][0]
-            assert fit
-            varying = known or []
-            if known is None and resume.differing(fit, again):  # does it repeat at all?
-                ((_, (third,)),) = run_tasks([tasks[key]], self.jobs, self.workers)
-                varying = resume.differing(again, third)
-            if changed := resume.differing(fit, again, varying):
-                raise resume.stale(experiment, self.store, fit, again, changed[0])
-            if known is None:
-                self.store.set_unrepeatable(key, varying)
-            judged = [name for name in judged_metrics([fit], experiment.metrics) if name in varying]
-            if judged and not said:
-                self.progress.say(f"{experiment.name}: {UNREPEATABLE.format(judged[0])}")
-                said = True
 
     def _check_conditions(self) -> None:
         tasks = [Task(key, 0, 0) for key in self.conditions if not any(self.store.done(key))]

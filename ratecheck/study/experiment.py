@@ -1,27 +1,33 @@
 """One case on one truth at one point of its grid: what to run, and what it claims."""
 
-import hashlib
 import inspect
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ratecheck.core.errors import InputError
-from ratecheck.execution.command import Command
-from ratecheck.execution.files import Files, find_files
+from ratecheck.core.records import Trial
+from ratecheck.core.settings import Settings
+from ratecheck.execution.command import Command, without_folders
+from ratecheck.execution.files import find_files
 from ratecheck.execution.jobs import Job
+from ratecheck.execution.store import Identity
 from ratecheck.execution.user_code import UserCode
 from ratecheck.rates import Rate
 from ratecheck.study.case import Case, with_settings
 from ratecheck.study.envelope import WorstOf
 from ratecheck.study.manifest import EVERY_METRIC, Check
+from ratecheck.study.marks import digest
 from ratecheck.study.sources import Sources, name_of
 from ratecheck.verdict.claim import Claim
 from ratecheck.verdict.evidence import Point
+
+if TYPE_CHECKING:
+    from ratecheck.truths import PowerSequence, Truth
 
 # A truth's label or its quantiles show any of these that changes its data.
 STATED = ("beta", "r", "title", "support")
@@ -33,21 +39,29 @@ class Experiment:
 
     case: Case
     group: str  # its name, without the parameters
-    parameters: Mapping[str, Any]
+    parameters: Mapping[str, object]
     job: Job
     metrics: tuple[str, ...]
-    identity: dict[str, Any]  # all that decides the numbers; fits of different identities never mix
+    identity: Identity  # its settings; the marks of its code and files join them when it runs
     defaults: frozenset[str] = frozenset()  # the keys of those settings that are at their default
-    own: Mapping[str, Any] = field(default_factory=dict)  # the user's code, by its key there
-    truth: Any = None
+    own: Mapping[str, object] = field(default_factory=dict)  # the user's code, by its key there
+    truth: "Truth | PowerSequence | None" = None
 
     @property
     def name(self) -> str:
         return Point(self.group, self.parameters).name
 
+    @property
+    def is_users(self) -> bool:
+        """Whether its fits come from any code or program of the user's."""
+        return bool(self.own) or self.job.is_program
+
     @cached_property
     def key(self) -> str:
-        return digest(self.identity)
+        """Experiments of one key share their fits. `Run.keys` leads to the key in the store."""
+        words = self.job.trial.words if isinstance(self.job.trial, Command) else ()
+        files = list(map(str, self.job.data.values()))
+        return digest([self.identity, words, files, list(map(id, self.own.values()))])
 
     def claim(self, metric: str) -> Rate | None:
         case, rate = self.case, self.case.rate
@@ -83,24 +97,26 @@ class Experiment:
 
 def experiments_of(case: Case, sources: Sources) -> Iterator[Experiment]:
     """Making them refuses whatever does not suit, before any fit."""
-    depends = Files.of(sources.folder, find_files(sources.folder, case.depends))
+    depends = find_files(sources.folder, case.depends)
     for truth in case.truths or [None]:
         for point in case.points():
             if case.model:
                 made = _of_model(case, truth, point, sources)
             else:
                 made = (_of_command if case.command else _of_trial)(case, point, sources)
-            data = (*made.job.data, depends) if case.depends else made.job.data
+            data = {
+                k: path for k, path in {**made.job.data, **depends}.items() if path != sources.file
+            }
             code = tuple(each for each in made.own.values() if isinstance(each, UserCode))
-            files = {f"file {name}": sha for each in data for name, sha in each.digests}
+            names = {role: name_of(each) for role, each in made.own.items()}
             yield replace(
                 made,
                 job=replace(made.job, time_limit=case.time_limit, code=code, data=data),
-                identity=json.loads(json.dumps(made.identity | files | {"seed": case.seed})),
+                identity=json.loads(json.dumps(made.identity | names | {"seed": case.seed})),
             )
 
 
-def _of_trial(case: Case, point: dict[str, Any], sources: Sources) -> Experiment:
+def _of_trial(case: Case, point: dict[str, object], sources: Sources) -> Experiment:
     if case.trial is None:  # only its conditions are checked
         return Experiment(case, case.name or "conditions", point, Job(print, case.seed), (), {})
     trial = sources.code(case.trial)
@@ -116,33 +132,36 @@ def _of_trial(case: Case, point: dict[str, Any], sources: Sources) -> Experiment
         ) from None
     except ValueError:  # a compiled function has no signature to check
         pass
-    identity = {"trial": sources.describe(trial)}
-    model = getattr(trial, "built_in", None)
+    model, identity = getattr(trial, "built_in", None), Identity()
     if model:  # one of ratecheck's own trials, around a built-in sampler
-        identity |= {"sampler version": model.sampler_version, "stream": trial.stream}
-    return _of_own(case, point, Job(trial, case.seed, point, model=model), name_of(trial), identity)
-
-
-def _of_command(case: Case, point: dict[str, Any], sources: Sources) -> Experiment:
-    given = case.command
-    command = given if isinstance(given, Command) else Command(given, folder=sources.folder)
-    command = command.at(point, case.variable)
-    job = Job(command, case.seed, point, data=(command.files,))
-    return _of_own(case, point, job, command.name, {"command": command.words})
-
-
-def _of_own(
-    case: Case, point: dict[str, Any], job: Job, name: str, identity: dict[str, Any]
-) -> Experiment:
-    metrics = (EVERY_METRIC,) if case.metrics is None else case.metrics or ("",)
-    identity |= {f"grid.{key}": value for key, value in point.items()}
-    return Experiment(
-        case, case.name or name, point, job, metrics, identity, own={"trial": job.trial}
+        identity = {
+            "sampler version": model.sampler_version,
+            "stream": getattr(trial, "stream", ""),
+        }
+    return _of_own(
+        case, Job(cast(Trial, trial), case.seed, point, model=model), identity, {"trial": trial}
     )
 
 
-def _of_model(case: Case, entry: Any, point: dict[str, Any], sources: Sources) -> Experiment:
-    changes: dict[str, dict[str, Any]] = {"model": {}, "truth": {}}
+def _of_command(case: Case, point: dict[str, object], sources: Sources) -> Experiment:
+    given = case.command
+    command = given if isinstance(given, Command) else Command(given, folder=sources.folder)
+    command = command.at(point, case.variable)
+    job = Job(command, case.seed, point, data=command.files)
+    return _of_own(case, job, {"command": without_folders(command.words)}, {})
+
+
+def _of_own(case: Case, job: Job, identity: Identity, own: Mapping[str, object]) -> Experiment:
+    metrics = (EVERY_METRIC,) if case.metrics is None else case.metrics or ("",)
+    identity |= {f"grid.{key}": value for key, value in job.parameters.items()}
+    name = case.name or name_of(job.trial)
+    return Experiment(case, name, job.parameters, job, metrics, identity, own=own)
+
+
+def _of_model(case: Case, entry: object, point: dict[str, object], sources: Sources) -> Experiment:
+    from ratecheck.truths import OwnTruth
+
+    changes: dict[str, dict[str, object]] = {"model": {}, "truth": {}}
     for name, value in point.items():
         owner, _, setting = name.partition(".")
         if owner not in changes or not setting:
@@ -153,7 +172,8 @@ def _of_model(case: Case, entry: Any, point: dict[str, Any], sources: Sources) -
     worst = [{key: value} for key, values in case.worst_over.items() for value in values]
     trials = [with_settings(model, each).trial(truth, case.metrics) for each in worst or [{}]]
     metrics = tuple(map(str, trials[0].metrics))
-    model.require_size(case.sizes[-1])
+    for each in trials:
+        each.model.require_size(case.sizes[-1], truth)
 
     parts = {"model.fit": getattr(model, "fit", None) if model.name == "own" else None}
     for key, part in (("model", model), ("noise", getattr(model, "noise", None)), ("truth", truth)):
@@ -170,14 +190,13 @@ def _of_model(case: Case, entry: Any, point: dict[str, Any], sources: Sources) -
         **{f"truth.{key}": getattr(truth, key) for key in _at_default(truth) if key not in STATED},
         **(
             {"truth's quantiles": [f"{q:.6g}" for q in truth.quantile(np.linspace(0.01, 0.99, 9))]}
-            if truth.name == "own"
+            if isinstance(truth, OwnTruth)
             else {}
         ),
         **{f"worst_over.{key}": values for key, values in case.worst_over.items()},
-        **{key: sources.describe(part) for key, part in own.items()},
         "sampler version": model.sampler_version,
         "truth": truth.label,
-        "metrics": sorted(metrics),  # chains run until all have converged
+        "metrics": sorted(metrics),  # cases share fits only if chains run equally long
     }
     defaults = [
         f"{key}.{name}"
@@ -189,14 +208,10 @@ def _of_model(case: Case, entry: Any, point: dict[str, Any], sources: Sources) -
     return Experiment(case, group, point, job, metrics, identity, frozenset(defaults), own, truth)
 
 
-def _at_default(settings: Any) -> list[str]:
+def _at_default(settings: Settings) -> list[str]:
     fields = type(settings).model_fields
     return [
         name
         for name, each in fields.items()
         if not each.is_required() and getattr(settings, name) == each.default
     ]
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,6 +1,7 @@
 """The verdicts on a stored study."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -10,11 +11,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import UNNAMED, Fit
+from ratecheck.core.text import same_value
 from ratecheck.execution.store import Store, open_store
-from ratecheck.results.comparison import compare
+from ratecheck.results.comparison import Comparison, compare
 from ratecheck.results.result import Origin, RateResult
 from ratecheck.results.results import Results
 from ratecheck.study.manifest import EVERY_METRIC, Check, Manifest, Ranking
+from ratecheck.study.marks import signature
 from ratecheck.verdict.evidence import Evidence
 
 if TYPE_CHECKING:
@@ -56,10 +59,13 @@ def judge_store(
     """With `most`, only that many replicates at each size."""
     results, recorded = list[RateResult](), list[Evidence]()
     stored_fits = lru_cache(maxsize=1)(store.fits)
-    subjects = (
-        each.get(key) for *_, each in store.experiments() for key in ("trial", "command", "model")
+    identities = {key: each for _, key, each in store.experiments()}
+    code = (
+        signature({key: each[key] for key in ("trial", "command", "model", "marks") if key in each})
+        for each in identities.values()
     )
-    identity = tuple(sorted(set(map(str, subjects))))
+    folder = store.folder and store.folder.absolute()
+    whole = len({check.name for check in manifest.checks}) == 1
     for (name, key, sizes, replicates), group in groupby(
         manifest.checks, lambda c: (c.name, c.experiment, c.sizes, c.replicates)
     ):
@@ -75,24 +81,22 @@ def judge_store(
         recorded += others
         for metric, check in judged.items():
             repeats = metric not in (store.unrepeatable(key) or ())
-            origin = Origin(_replay(manifest, check), identity, repeats, check.id)
+            identity = signature(identities.get(key, {}))
+            origin = Origin(
+                _replay(manifest, check), identity, repeats, check.id, folder if whole else None
+            )
             evidence = Evidence.of_fits(check.point, metric, fits, check.criteria)
             results.append(RateResult(evidence, check.claim(), level, check.expect, others, origin))
     return Results(
         title=manifest.title,
         description=manifest.description,
         checks=results,
-        comparisons=[
-            replace(compare(*pair), expect=ranking.expect)
-            for ranking in manifest.compare
-            for pair in pairs(ranking, results)
-            if pair[0].metric == pair[1].metric
-        ],
+        comparisons=[c for each in manifest.compare for c in _compared(each, results, store)],
         recorded=recorded,
         conditions=_conditions(store, manifest),
         versions=store.versions(),
-        folder=store.folder and store.folder.absolute(),
-        identity=identity,
+        folder=folder,
+        identity=sorted(set(code)),
         **manifest.model_dump(include={"name", "seed", "source", "overrides"}),
     )
 
@@ -113,9 +117,27 @@ def pairs(ranking: Ranking, checks: Sequence[Named]) -> Iterator[tuple[Named, Na
                 shared = first.parameters.keys() & second.parameters.keys()
                 by_name = first.name == names[0] or second.name == names[1]
                 if by_name or all(
-                    first.parameters[key] == second.parameters[key] for key in shared
+                    same_value(first.parameters[key], second.parameters[key]) for key in shared
                 ):
                     yield first, second
+
+
+def _compared(
+    ranking: Ranking, results: Sequence[RateResult], store: Store
+) -> Iterator[Comparison]:
+    """In each metric that two checks share. A bare number goes with any metric of the other."""
+    found = defaultdict(list)
+    for one, other in pairs(ranking, results):
+        found[one.name, other.name].append((one, other))
+    for (first, second), both in found.items():
+        shared = [pair for pair in both if pair[0].metric == pair[1].metric]
+        shared = shared or [pair for pair in both if UNNAMED in (pair[0].metric, pair[1].metric)]
+        if not shared and store.running:
+            raise InputError(
+                f"compare: {first!r} and {second!r} share no metric; name their outcomes alike"
+            )
+        for each in [compare(*pair) for pair in shared] or [Comparison(first, second, UNNAMED)]:
+            yield replace(each, expect=ranking.expect)
 
 
 def _conditions(store: Store, manifest: Manifest) -> dict[str, list["Condition"]]:

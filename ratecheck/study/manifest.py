@@ -7,7 +7,7 @@ nor the code of the models.
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field, PlainValidator
+from pydantic import ConfigDict, Field, PlainValidator
 
 from ratecheck.core.options import ClaimOptions
 from ratecheck.core.settings import AnyCase, Settings
@@ -26,6 +26,10 @@ EVERY_METRIC = "*"  # stands for all of a trial's outcomes that are not true or 
 
 class Check(Settings):
     """One claim about one distance in one experiment. With no metric, outcomes are only recorded."""
+
+    model_config = ConfigDict(
+        allow_inf_nan=True, ser_json_inf_nan="constants"
+    )  # as a grid may have
 
     name: str
     group: str = ""  # the name without the parameters
@@ -75,6 +79,8 @@ class Ranking(Settings):
 
 class Manifest(Settings):
     """`source` is the study file's text, and `overrides` what the command line changed."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
 
     name: str = ""  # the study file's, without its ending
     reference: str = ""  # that file as a command names it

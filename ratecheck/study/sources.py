@@ -1,30 +1,33 @@
-"""What a study's keys refer to: users' code, models and truths, and how each is told from others."""
+"""What a study's keys refer to: users' code and files, models and truths."""
 
 import inspect
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ratecheck.core.settings import by_name
-from ratecheck.execution.digests import object_digest
 from ratecheck.execution.user_code import UserCode
+
+if TYPE_CHECKING:
+    from ratecheck.models import Model
+    from ratecheck.truths import PowerSequence, Truth
 
 
 class Sources:
-    """Paths start from `folder`. Each "file.py:name" is loaded once."""
+    """Paths start from the study file's folder. Each "file.py:name" is loaded once."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, file: Path | None) -> None:
+        self.folder = (file.parent if file else Path()).resolve()
+        self.file = file and self.folder / file.name
         self._code: dict[str, UserCode] = {}
-        self._named: dict[int, tuple[Any, str]] = {}
 
-    def code(self, entry: Any) -> Any:
+    def code(self, entry: object) -> object:
         """The code that a text refers to. Anything else is returned as it is."""
         if isinstance(entry, str) and entry not in self._code:
             self._code[entry] = UserCode.load(entry, self.folder)
         return self._code[entry] if isinstance(entry, str) else entry
 
-    def model(self, entry: Any) -> Any:
+    def model(self, entry: object) -> "Model":
         from ratecheck import models  # a study of a user's trial needs no samplers
 
         if isinstance(entry, models.Model):
@@ -33,11 +36,11 @@ class Sources:
         if _is_own(table.get("name")):
             table["fit"] = table.pop("name")
         if "fit" in table:
-            table.pop("name", None)
-            return models.OwnModel(**table | {"fit": self.code(table["fit"])})
+            own = {**table, "name": "own", "fit": self.code(table["fit"])}
+            return by_name("model", {"own": models.OwnModel}, own)
         return by_name("model", models.MODELS, table)
 
-    def truth(self, entry: Any) -> tuple[Any, Any]:
+    def truth(self, entry: object) -> "tuple[Truth | PowerSequence, UserCode | None]":
         """The truth, and the user's code that it comes from, if any."""
         from ratecheck.truths import as_truth
 
@@ -45,25 +48,16 @@ class Sources:
         if not isinstance(table.get("name"), str) or not _is_own(table["name"]):
             return as_truth(entry), None
         code = self.code(table["name"])
+        assert isinstance(code, UserCode)
         is_function = inspect.isfunction(code.value)
         return as_truth(table | {"name": code if is_function else code.value}), code
 
-    def describe(self, code: Any) -> str:
-        """Its name and a digest. Two objects never get the same text, however alike they look."""
-        if isinstance(code, UserCode):
-            return str(code)
-        if id(code) not in self._named:
-            text = f"{name_of(code)}, with code {object_digest(code)}"
-            alike = sum(other.startswith(text) for _, other in self._named.values())
-            self._named[id(code)] = code, text + (f" ({alike + 1})" if alike else "")
-        return self._named[id(code)][1]
 
-
-def name_of(code: Any) -> str:
+def name_of(code: object) -> str:
     code = getattr(code, "func", code)  # of a partial
     name = getattr(code, "__name__", None) or getattr(code, "name", None) or type(code).__name__
     return "trial" if name == "<lambda>" else str(name)
 
 
-def _is_own(name: Any) -> bool:
+def _is_own(name: object) -> bool:
     return ".py:" in name if isinstance(name, str) else callable(name)

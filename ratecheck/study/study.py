@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Unpack
 
@@ -16,7 +16,7 @@ from ratecheck.core.settings import Settings, Whole
 from ratecheck.execution import trials
 from ratecheck.execution.files import path_from
 from ratecheck.execution.jobs import Job
-from ratecheck.execution.memory import memory_limit
+from ratecheck.execution.memory import address_space, memory_limit
 from ratecheck.execution.store import open_store
 from ratecheck.execution.workers import job_count, open_workers
 from ratecheck.rates import RateLike
@@ -170,7 +170,7 @@ class Study:
             raise unknown("key", key, known)
         heading = _Heading(**{key: keys.pop(key) for key in _Heading.model_fields if key in keys})
         self._file = file and file.absolute()
-        sources = Sources((file.parent if file else Path()).resolve())
+        sources = Sources(file)
         self.experiments: list[Experiment] = []
         self._conditions: dict[str, Job] = {}
         checks, conditions = list[Check](), {}
@@ -308,11 +308,13 @@ class Study:
             open_workers(count, client, isolated=isolated) as workers,
         ):
             run = Run(self.experiments, self._conditions, store, workers, told)
-            yield run, run.begin(manifest)
+            with closing(run.guard):
+                yield run, run.begin(manifest)
 
     def _affordable(self, jobs: int, progress: Progress) -> int:
         """As many of the jobs as fit in memory. A study that cannot fit at all is refused."""
         memory = memory_limit()
+        alone = min(memory, address_space() + WORKER_BYTES)  # for one process
         built_in = [(e.job.model, e.case.sizes[-1]) for e in self.experiments if e.job.model]
         one_fit, n = max(((model.fit_bytes(n), n) for model, n in built_in), default=(0, 0))
         judging = JUDGING_BYTES * sum(len(c.sizes) * c.replicates for c in self.manifest.checks)
@@ -320,10 +322,10 @@ class Study:
             (f"one fit at n = {n:,}", one_fit),
             ("judging this many fits", judging),
         ):
-            if needed and needed + WORKER_BYTES > memory:
+            if needed and needed + WORKER_BYTES > alone:
                 raise InputError(
                     f"{what} needs about {(needed + WORKER_BYTES) / 1e9:,.1f} "
-                    f"GB, and {memory / 1e9:,.1f} GB may be used here"
+                    f"GB, and {alone / 1e9:,.1f} GB may be used here"
                 )
         most = max(int(memory // (one_fit + WORKER_BYTES)), 1)
         if most < jobs:

@@ -1,5 +1,6 @@
 """A real Dask scheduler and worker processes, on this machine's loopback address."""
 
+import importlib
 import shlex
 import shutil
 import sys
@@ -11,8 +12,10 @@ import pytest
 
 import ratecheck
 from ratecheck.execution.crew import Crew
-from ratecheck.execution.jobs import Task
+from ratecheck.execution.jobs import Parcel, Task
 from tests.study.small import write_own_study
+from tests.study.test_stale import MODEL, PACK, forget, means
+from tests.study.test_users_code import DESIGN, write
 
 distributed = pytest.importorskip("distributed")
 
@@ -59,6 +62,24 @@ def test_a_users_own_client_gives_the_same_numbers_even_for_global_generators(cl
     assert np.array_equal(remote.evidence.mean, ratecheck.check_rate(*arguments).evidence.mean)
 
 
+def test_workers_run_a_module_that_they_cannot_import_as_it_is_here(cli, cluster, monkeypatch):
+    write(
+        {"model.py": MODEL.replace(", DB", "").replace(", sqlite3.connect(':memory:')", "")} | PACK
+    )
+    monkeypatch.syspath_prepend(".")
+    try:
+        model = importlib.import_module("model")
+        model.POWER = 0.25
+        here = means(model.trial)
+        Path("model.py").unlink()
+        shutil.rmtree("pack")
+        with cluster.get_client() as client:
+            (remote,) = ratecheck.Study(model.trial, **DESIGN).run(client=client)
+    finally:
+        forget()
+    assert remote.evidence.mean.tolist() == here
+
+
 def test_an_unusable_address_is_named(cli):
     write_own_study()
     status, _, error = cli("run", "own.toml", "--scheduler", "nonsense://127.0.0.1:1")
@@ -93,7 +114,7 @@ def test_a_commands_files_reach_a_worker_that_lacks_them(cli):
         f"{shlex.quote(sys.executable)} fit.py {{n}}", ["k.txt"], folder="s"
     )
     (experiment,) = ratecheck.Study(command, [1, 2, 3]).experiments
-    parcel = experiment.job.parcel(with_files=True)
+    parcel = Parcel({"": experiment.job}, with_files=True)
     shutil.rmtree("s")
     with closing(Crew()) as crew:
         (fit,) = crew.run(parcel, [Task("", 2, 0)])

@@ -24,7 +24,7 @@ def test_changed_code_never_mixes_but_a_comment_is_no_change(cli):
     Path("helper.py").write_text("SCALE = 3")
     status, _, error = cli(*RUN)
     assert status == 2
-    assert "trial was 'own.py:trial, with code" in error
+    assert "helper.py has changed" in error
 
 
 def test_a_changed_truth_is_named_and_the_old_fits_stay(cli):

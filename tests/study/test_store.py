@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ratecheck import InputError
+from ratecheck import InputError, Study, load
 from ratecheck.execution.store import open_store
 from ratecheck.execution.trials import run_trial
 
@@ -22,7 +22,7 @@ from ratecheck.execution.trials import run_trial
     st.sampled_from([(), (9,), (2, 900)]),
 )
 def test_a_fit_comes_back_as_it_went_in(tmp_path_factory, name, n, shape):
-    fit = run_trial(lambda n, rng: {name: rng.random(shape), f"{name}!": np.nan}, 0, n, 0)
+    fit = run_trial(lambda n, rng: {name: rng.random(shape), f"{name}!": np.nan}, 0, n, 0, {})
     folder = tmp_path_factory.mktemp("store")
     with open_store(folder, write=True) as store:
         store.add(name, [fit])
@@ -65,6 +65,24 @@ def test_a_study_stored_in_format_1_opens_whole(cli):
     assert Path("stored/report/figures/step-l1-bands.png").exists()
     assert own["by_size"][0]["failed"] == 1
     assert own["conditions"][1]["status"] == "supported"
+
+
+def test_a_study_of_format_2_opens_with_its_infinity_and_the_rerun_decides(cli, monkeypatch):
+    """The fixture was written by 0.3.0, and must never be rewritten."""
+    shutil.copytree(Path(__file__).parent / "format-2", ".", dirs_exist_ok=True)
+    old = load("out")
+    assert old.select(p=np.inf)[0].predicted == pytest.approx(-2)
+    with monkeypatch.context() as patch:
+        patch.setenv("CAP", "500")
+        with pytest.raises(InputError, match="stale: replicate 0 at n = 1,000"):
+            Study.from_file("study.toml").run("out")
+    grown = Study.from_file("study.toml", replicates=4).run("out")
+    for was, now in zip(old, grown, strict=True):
+        kept = now.evidence.rows[now.evidence.rows["replicate"] < 3]
+        assert kept["seconds"].tolist() == was.evidence.rows["seconds"].tolist()
+    Path("cap.txt").write_text("2000")
+    with pytest.raises(InputError, match=r"cap\.txt has changed"):
+        Study.from_file("study.toml").run("out")
 
 
 def test_a_disk_without_locks_is_refused_and_keeps_no_lock(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,6 @@ from experiments.kill_test import still_running
 from ratecheck import Command, InputError, Study
 from ratecheck.core.folders import Output, free_folder
 from ratecheck.execution.command import read_draws
-from ratecheck.execution.digests import object_digest
 from ratecheck.execution.memory import memory_limit
 from ratecheck.execution.user_code import UserCode
 
@@ -117,25 +117,6 @@ def test_a_lambda_is_stale_after_a_change_in_what_it_reads(monkeypatch):
         run()
 
 
-def test_a_digest_sees_an_edit_for_large_n_alone_and_nothing_beside_the_code():
-    def made(limit):
-        def helper(n):
-            return max(1 / n, limit)
-
-        return lambda n, rng: helper(n)
-
-    same, also, other = (lambda n: n + 1), (lambda n: n + 1), (lambda n: n - 1)
-    assert object_digest(made(0)) == object_digest(made(0)) != object_digest(made(1e-9))
-    assert object_digest(same) == object_digest(also) != object_digest(other)
-
-
-def test_a_files_digest_is_the_same_under_every_python():
-    write(
-        {"t.py": """def trial(n, rng, *, k=1):\n    return f"{n!r:>{k}} {rng['a']:.2f}" u"é"\n"""}
-    )
-    assert UserCode.load("t.py:trial", Path.cwd()).digest == "5284237790e2"
-
-
 def test_a_trial_that_does_not_repeat_says_so_and_resumes_and_a_timing_hides_nothing(capsys):
     def run(trial, folder, **keys):
         return Study(trial, **DESIGN | keys).run(folder)
@@ -146,17 +127,6 @@ def test_a_trial_that_does_not_repeat_says_so_and_resumes_and_a_timing_hides_not
     assert "does not repeat under its seed" in repr(run(unseeded, "one")[0])
     assert len(run(unseeded, "one", replicates=3)[0].replicates()) == 9
     assert "does not repeat" in capsys.readouterr().err
-
-    scale = [1.0]
-
-    def timed(n, rng):
-        return {"d": scale[0] * rng.random(), "time": unseeded(n, rng)}
-
-    assert "does not repeat" not in repr(run(timed, "other", metrics="d")[0])
-    run(timed, "other", metrics="d")
-    scale[0] = 2.0
-    with pytest.raises(InputError, match="stale"):
-        run(timed, "other", metrics="d")
 
 
 PROGRAM = """import random, sys
@@ -182,7 +152,7 @@ def test_a_program_is_a_trial_and_its_files_are_tracked(out):
     assert results.summaries()["mean"].tolist() == [1] * 6
     for name, text in (("k.txt", "2"), ("my fit.py", f"{PROGRAM}# an edit")):
         write({f"s/{name}": text})
-        with pytest.raises(InputError, match=f"file {name} was"):
+        with pytest.raises(InputError, match=f"{name} has changed"):
             Study.from_file("s/s.toml").run("out")
 
 
@@ -223,7 +193,21 @@ def test_draws_are_read_as_programs_print_them(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "0,5\n0,25", "0,5", "0.5,1\n0.25,2", "a,b\n1", "0.5 oops", "a,a\n1,2"]
+    "text",
+    [
+        "",
+        "0,5\n0,25",
+        "0,5",
+        "0.5,1\n0.25,2",
+        "a,b\n1",
+        "0.5 oops",
+        "a,a\n1,2",
+        "0.5 1\n0.25 2",
+        "[1] 100\n[1] 0.5 0.25",
+        "[1] 100\n0.5\n0.25",
+        "0.5\n[1] 100",
+        "100\n0.5 0.25",
+    ],
 )
 def test_output_that_could_be_misread_is_refused(text):
     with pytest.raises(ValueError, match="it"):
@@ -325,6 +309,30 @@ def test_memory_is_that_of_the_container_or_the_job(files, monkeypatch):
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "400")
     with pytest.raises(InputError, match=r"0\.4 GB may be used"):
         Study(model={"name": "polya-tree", "upper": 8}, truths="step", sizes=[1, 2, 10**7]).run()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the limit")
+def test_memory_is_no_more_than_ulimit_leaves():
+    study = Study(model={"name": "polya-tree", "upper": 8}, truths="step", sizes=[1, 2, 2 * 10**7])
+    process = psutil.Process()
+    before = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 10**9, before[1]))
+    try:
+        with pytest.raises(InputError, match=r"needs about 2\.1 GB, and 1\.\d GB may be used"):
+            study.run()
+    finally:
+        process.rlimit(psutil.RLIMIT_AS, before)
+
+
+def test_only_the_end_of_a_log_is_read():
+    code = "import sys; sys.stdout.truncate(10**8); print(chr(10), 99); sys.exit(3)"
+    command = Command(f"{PYTHON} -Sc '{code}' {{n}} {{out}}")
+    tracemalloc.start()
+    with pytest.raises(RuntimeError, match=r"(?s)status 3.*99"):
+        command(1, np.random.default_rng(0))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**7
 
 
 def test_a_script_without_a_main_guard_may_use_workers():
