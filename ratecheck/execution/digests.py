@@ -1,7 +1,6 @@
 """Digests of a trial in memory: of all that cloudpickle would send of it, under the user's names."""
 
 import hashlib
-import math
 import os
 import random
 import sys
@@ -13,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import chdir, suppress
 from importlib.util import find_spec
 from pathlib import Path, PurePath
+from pickle import PickleBuffer
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import ClassVar, NamedTuple
 
@@ -86,9 +86,10 @@ class Digester(Pickler):
     A digest is the same in any process, whatever the comments, the layout and the order in sets.
     """
 
-    def __init__(self, most_bytes: float = math.inf) -> None:
+    def __init__(self, quick: bool = False) -> None:
+        """If `quick`, only the start of a large value counts."""
         super().__init__(self)
-        self.most_bytes = most_bytes
+        self._quick = quick
         self.modules: dict[str, ModuleType] = {}  # the user's that the code can reach
         self._holders: dict[int, tuple[str, Names]] = {}  # modules and the like, with their names
         self._words: set[str] = set()  # all that the code names
@@ -106,20 +107,22 @@ class Digester(Pickler):
                 self._meet(home, label, {k: home[k] for k in sorted(names) if k[:2] != "__"})
 
     def digest(self, value: object, name: str = "") -> str:
-        """It is empty if the value is too large or deep. `whole` then tells if it can be pickled."""
-        self._name, self._hash, self._bytes, self.whole = name, hashlib.sha256(), 0, True
+        """It is empty if the value is nested too deeply. `whole` then tells if it can be pickled."""
+        self._name, self._hash, self._writes, self.whole = name, hashlib.sha256(), 0, True
         self._value = value
         self.clear_memo()
         with suppress(Exception):
-            self.dump(value)
+            with suppress(StopIteration):
+                self.dump(value)
             return self._hash.hexdigest()[:12]
         return ""
 
     def write(self, data: bytes) -> None:
-        self._bytes += (view := memoryview(data)).nbytes
-        if self._bytes > self.most_bytes:
-            raise OverflowError
-        self._hash.update(view if view.c_contiguous else view.tobytes("A"))
+        """It is given a whole array, or 64 KB of other values."""
+        self._hash.update(PickleBuffer(data).raw()[: 2**16 if self._quick else None])
+        self._writes += 1
+        if self._quick and self._writes > 3:
+            raise StopIteration
 
     def persistent_id(self, value: object) -> object:
         """What stands for a value whose pickle depends on an order, or on which copy it is."""
@@ -209,6 +212,10 @@ class Lasting(Digester):
     """For a store. Each member is a part, and what may differ while the fits do not is left out."""
 
     def persistent_id(self, value: object) -> object:
+        if type(value) in (int, float):
+            return None
+        if self._quick and isinstance(value, dict | set) and len(value) > MOST_NAMES:
+            return len(value)
         home = type(value).__module__
         steady = home.partition(".")[0] in _STEADY or is_own(home) or isinstance(value, type)
         path = isinstance(value, str | PurePath) and os.path.isabs(value)  # noqa: PTH117

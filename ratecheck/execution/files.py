@@ -11,7 +11,6 @@ from ratecheck.core.folders import LEDGER, STORE, STUDY_FILES
 
 MOST_FILES = 10_000
 MOST_SENT = 10**9  # bytes, to a cluster
-_BY_PRODUCTS = (".*", "__pycache__", "*.ipynb")  # which change as one works in a folder
 
 _root: Path | None = None  # of the copies that this process uses
 
@@ -54,7 +53,7 @@ def find_files(folder: Path, patterns: Iterable[str | Path]) -> dict[str, Path]:
     for pattern in patterns:
         path = Path(os.path.normpath(folder / pattern))
         like = Path(path.anchor).glob(str(path.relative_to(path.anchor)))
-        if not (matches := [path] if path.exists() else list(like)):
+        if not (matches := [path] if path.exists() else list(filter(_is_input, like))):
             raise InputError(f"depends: there is no file {path}")
         for file in (each for match in matches for each in _inside(match)):
             found[path_from(folder, file)] = file
@@ -64,14 +63,18 @@ def find_files(folder: Path, patterns: Iterable[str | Path]) -> dict[str, Path]:
 
 
 def _inside(path: Path) -> Iterator[Path]:
-    """ratecheck's own results are no part of it."""
     if path.is_file():
         yield path
-    results = (path / STORE).exists() or (path / LEDGER).exists()
-    ours = (f"{STORE}*", "figures", *STUDY_FILES) if results else ()
-    for each in sorted(path.glob("*")):
-        if not any(map(each.match, (*_BY_PRODUCTS, *ours))):
-            yield from _inside(each)
+    for each in filter(_is_input, sorted(path.glob("*"))):
+        yield from _inside(each)
+
+
+def _is_input(path: Path) -> bool:
+    """Results, notebooks and the folders of tools change as one works."""
+    others = [".*", "__pycache__"] if path.is_dir() else ["*.ipynb"]
+    if (path.parent / STORE).exists() or (path.parent / LEDGER).exists():
+        others += [f"{STORE}*", LEDGER, ".lock", ".running", "figures", *STUDY_FILES]
+    return not any(map(path.match, others))
 
 
 def stamp(path: Path) -> tuple[int, ...]:

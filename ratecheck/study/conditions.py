@@ -1,7 +1,6 @@
 """The conditions check of an experiment, as a job of one fit. So it is run and stored as fits are."""
 
 import hashlib
-import math
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -38,7 +37,7 @@ class Conditions:
 
     def identity(self) -> object:
         """Beside the experiment's. If it changes, the conditions are checked again."""
-        marks = Tracked("family", self.family, math.inf).marks
+        marks = Tracked("family", self.family, quick=False).marks
         return name_of(self.family), marks, self.sizes, Check.stated(self.rate), _own_code()
 
     def __call__(self, n: int, rng: Generator) -> Measurement:

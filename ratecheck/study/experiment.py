@@ -97,16 +97,15 @@ class Experiment:
 
 def experiments_of(case: Case, sources: Sources) -> Iterator[Experiment]:
     """Making them refuses whatever does not suit, before any fit."""
-    depends = find_files(sources.folder, case.depends)
+    listed = find_files(sources.folder, case.depends).items()
+    depends = {name: path for name, path in listed if path != sources.file}
     for truth in case.truths or [None]:
         for point in case.points():
             if case.model:
                 made = _of_model(case, truth, point, sources)
             else:
                 made = (_of_command if case.command else _of_trial)(case, point, sources)
-            data = {
-                k: path for k, path in {**made.job.data, **depends}.items() if path != sources.file
-            }
+            data = {**made.job.data, **depends}
             code = tuple(each for each in made.own.values() if isinstance(each, UserCode))
             names = {role: name_of(each) for role, each in made.own.items()}
             yield replace(

@@ -50,8 +50,8 @@ _as_found: dict[tuple[str, Mark], Mark | None] = {}  # what trials left here, an
 class Tracked:
     """A piece of the user's code. `marks` are as they were before any trial in this process ran."""
 
-    def __init__(self, role: str, code: object, most_bytes: float) -> None:
-        self._role, self._code, self._most_bytes = role, code, most_bytes
+    def __init__(self, role: str, code: object, quick: bool) -> None:
+        self._role, self._code, self._quick = role, code, quick
         self._start = self._now()
         found = {name: _as_found.get((name, mark), mark) for name, mark in self._start.items()}
         self.marks = {name: mark for name, mark in found.items() if mark}
@@ -70,7 +70,7 @@ class Tracked:
             python, folder = f"Python {sys.version_info[:2]}", code.path.parent
             return {path_from(folder, path): Mark(d, python) for path, d in code.digests.items()}
         marks, basis = Marks(), digest(library_versions())
-        for part, found in Lasting(self._most_bytes).parts(self._role, code):
+        for part, found in Lasting(self._quick).parts(self._role, code):
             name = part.label
             while name in marks:
                 name += "'"

@@ -1,6 +1,7 @@
 """Whether stored fits may be used: they must be this study's, of this identity, and not stale."""
 
 import math
+import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -30,7 +31,6 @@ from ratecheck.study.progress import Progress
 ROUNDING = 0.005  # of an outcome's usual size: more than long sums of float32 lose
 REPEATS = 3  # of a fit that came out otherwise, to learn whether it repeats at all
 NOISE = 30  # a gap must be so many times those between repeats
-MOST_DIGESTED = 2**20  # bytes of one value, where no fits are stored
 UNKNOWN = (
     "Something that it uses has changed, such as code, data, a package or an environment variable"
 )
@@ -51,9 +51,9 @@ class Guard:
         progress: Progress,
     ) -> None:
         self._store, self._workers, self._progress = store, workers, progress
-        most = math.inf if store.folder else MOST_DIGESTED
+        quick = not store.folder  # the marks then only tell one report from another
         code = {(role, id(each)): each for e in experiments for role, each in e.own.items()}
-        self._code = {place: Tracked(place[0], each, most) for place, each in code.items()}
+        self._code = {place: Tracked(place[0], each, quick) for place, each in code.items()}
         self._files = {path: file_digest(path) for e in experiments for path in e.job.data.values()}
         self._stored: dict[str, Identity] = {}
         self._copies: dict[str, str] = {}  # of fits that cases have shared until now
@@ -150,12 +150,17 @@ class Guard:
 
     def _drop_logs(self, key: str, paths: Sequence[Path]) -> None:
         """A file that one more fit writes again is the trial's own log, and not its input."""
-        if before := {path: stamp(path) for path in paths}:
+        for n in (
+            sorted(self.sharing[key][0].case.sizes, key=lambda n: max(n, 1 / n)) if paths else ()
+        ):
+            before = {path: stamp(path) for path in paths}
             time.sleep(0.02)  # for the clock that dates files
-            sizes = self.sharing[key][0].case.sizes
-            self._once(Task(key, sizes[0] if sizes[0] >= 1 else sizes[-1], 0))
+            self._once(Task(key, n, 0))
             for path in (path for path in before if stamp(path) != before[path]):
                 del self._files[path]
+            # Only one with a number in its name may be the log of a costlier size.
+            if not (paths := [p for p in paths if p in self._files and re.search(r"\d", p.name)]):
+                return
 
     def check_repeats(self) -> None:
         """After new trials have run, learn from their cheapest fit whether they repeat."""

@@ -296,6 +296,7 @@ def test_cases_may_be_reordered_and_renamed(capsys):
 
 LOGGING = """import sys
 open(sys.argv[2], "a").write("called")
+open(f"n{sys.argv[1]}.log", "a").write("called")
 print(1 / int(sys.argv[1]))
 """
 
