@@ -119,7 +119,7 @@ class UserCode:
             if placed(path) in imported and _digest(placed(path)) != digest:
                 raise InputError(
                     f"{path.name} was changed after the study read it. The fits made before that "
-                    "are kept; undo the change to resume, or give a new folder (--out)"
+                    "are kept. Undo the change, or start the study again"
                 )
         self._checked = len(self._modules)
 

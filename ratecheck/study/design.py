@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -29,11 +29,11 @@ def _ascending(sizes: tuple[float, ...]) -> tuple[float, ...]:
     return tuple(sorted(sizes))
 
 
-def _grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
+def _grid(entries: object, prefix: str = "") -> dict[str, list[object]]:
     """TOML reads model.mass = [1, 2] as a table in a table, so those are flattened."""
     if not isinstance(entries, Mapping):
         raise InputError("give a table of names, each with a list of values")
-    grid: dict[str, list[Any]] = {}
+    grid: dict[str, list[object]] = {}
     for key, values in entries.items():
         name = f"{prefix}{key}"
         if isinstance(values, Mapping) and name in ("model", "truth"):
@@ -56,14 +56,16 @@ def _grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
     return grid
 
 
-def _with_zero(values: list[Any]) -> list[Any]:
+def _with_zero(values: list[object]) -> list[object]:
     """np.arange(-0.3, 0.4, 0.1) has 5.6e-17 in its place."""
     steps = np.diff([x for x in values if type(x) is float and math.isfinite(x)])
     even = len(values) - 1 == len(steps) > 1 and np.allclose(steps, steps[0], 1e-9, 0)
-    return [0.0 if even and abs(x) < 1e-12 * abs(steps[0]) else x for x in values]
+    return [
+        0.0 if even and type(x) is float and abs(x) < 1e-12 * abs(steps[0]) else x for x in values
+    ]
 
 
-def _plain(name: str, value: Any) -> Any:
+def _plain(name: str, value: object) -> object:
     """As it comes back from the store."""
     value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
     try:
@@ -85,7 +87,7 @@ class Design(Settings):
     ]
     replicates: Count = 20
     seed: Whole = 0
-    grid: Annotated[dict[str, list[Any]], BeforeValidator(_grid)] = {}  # noqa: RUF012
+    grid: Annotated[dict[str, list[object]], BeforeValidator(_grid)] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
     def _within_limits(self) -> "Design":
@@ -95,7 +97,7 @@ class Design(Settings):
             raise InputError(f"that makes {fits:,} fits; the limit is {MOST_FITS:,}")
         return self
 
-    def points(self) -> Iterator[dict[str, Any]]:
+    def points(self) -> Iterator[dict[str, object]]:
         """The last name changes fastest. With no grid, there is one empty point."""
         return (
             dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values())
