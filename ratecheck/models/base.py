@@ -43,8 +43,12 @@ class Model(Settings):
     def check_design(self, truth: Any, metrics: Sequence[Metric]) -> None:
         """Refuse a truth or a metric that this model cannot be run with."""
 
-    def require_size(self, n: float, truth: object = None) -> None:
+    def require_size(self, n: float) -> None:
         """Refuse a size that this model cannot be run at."""
+
+    def _require_size_on(self, truth: object, n: float) -> None:
+        """The same, where the limit depends on the truth too."""
+        self.require_size(n)
 
     def fit_bytes(self, n: float) -> float:
         """The memory that one replicate of size n takes at its peak."""

@@ -116,7 +116,7 @@ class GaussianSequence(Model):
             )
         return int(count)
 
-    def require_size(self, n: float, truth: object = None) -> None:
+    def _require_size_on(self, truth: object, n: float) -> None:
         if isinstance(truth, PowerSequence):
             self.coordinates(truth, n)
 

@@ -172,7 +172,7 @@ def _of_model(case: Case, entry: object, point: dict[str, object], sources: Sour
     trials = [with_settings(model, each).trial(truth, case.metrics) for each in worst or [{}]]
     metrics = tuple(map(str, trials[0].metrics))
     for each in trials:
-        each.model.require_size(case.sizes[-1], truth)
+        each.model._require_size_on(truth, case.sizes[-1])
 
     parts = {"model.fit": getattr(model, "fit", None) if model.name == "own" else None}
     for key, part in (("model", model), ("noise", getattr(model, "noise", None)), ("truth", truth)):

@@ -87,7 +87,7 @@ class UniformMixture(CurveModel):
     ) -> MonotonePosterior:
         return self._sample(self._simulated(truth, n, rng), None, rng, Length(), watch)
 
-    def require_size(self, n: float, truth: object = None) -> None:
+    def require_size(self, n: float) -> None:
         if n > LARGEST_N:
             raise InputError(f"{self.name} takes n up to {LARGEST_N:,}, not {n:,}")
 
