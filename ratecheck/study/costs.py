@@ -1,14 +1,10 @@
 """What fits will cost, from those at the sizes that have been run."""
 
-import tracemalloc
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.random import Generator
 
 from ratecheck.core.arrays import Floats
-from ratecheck.core.records import Trial
 
 STEEPEST = 3  # the power of n that a cost may grow with
 
@@ -34,21 +30,3 @@ def seconds_by_size(n: Floats, seconds: Floats, *, to_zero: bool) -> dict[float,
     """The mean time of a fit, without the two slowest, which may have waited for imports."""
     times = {size: np.sort(seconds[n == size]) for size in sorted(set(n.tolist()), reverse=to_zero)}
     return {size: float(each[: max(len(each) - 2, 1)].mean()) for size, each in times.items()}
-
-
-@dataclass(frozen=True)
-class Weighed:
-    """A trial that returns the most memory that this one takes, as Python and NumPy count it."""
-
-    trial: Trial
-
-    def __call__(self, n: float, rng: Generator, **parameters: object) -> float:
-        was_tracing = tracemalloc.is_tracing()
-        tracemalloc.start()
-        before = tracemalloc.get_traced_memory()[0]
-        try:
-            self.trial(n, rng, **parameters)
-            return float(tracemalloc.get_traced_memory()[1] - before)
-        finally:
-            if not was_tracing:
-                tracemalloc.stop()

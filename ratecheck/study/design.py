@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -15,9 +15,10 @@ from ratecheck.core.text import value_text
 
 MOST_FITS = 10**7
 MOST_POINTS = 10_000
-COLUMNS = (  # of the tables, beside the grid's
+TAKEN = (  # as columns of the tables, or as keywords of `replay`
     "n", "rng", "replicate", "check", "metric", "slope", "low", "high", "predicted", "verdict",
-    "sharpness", "outcome", "mean",
+    "sharpness", "outcome", "mean", "distance", "rate", "pure_power", "decided_by", "status", "error",
+    "rhat", "ess", "seed", "trial",
 )  # fmt: skip
 
 
@@ -28,19 +29,19 @@ def _ascending(sizes: tuple[float, ...]) -> tuple[float, ...]:
     return tuple(sorted(sizes))
 
 
-def flat_grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
+def flat_grid(entries: object, prefix: str = "") -> dict[str, list[object]]:
     """TOML reads model.mass = [1, 2] as a table in a table, so those are flattened."""
     if not isinstance(entries, Mapping):
         raise InputError("give a table of names, each with a list of values")
-    grid: dict[str, list[Any]] = {}
+    grid: dict[str, list[object]] = {}
     for key, values in entries.items():
         name = f"{prefix}{key}"
         if isinstance(values, Mapping) and name in ("model", "truth"):
             grid |= flat_grid(values, f"{name}.")
             continue
-        if not all(part.isidentifier() for part in name.split(".")) or name in COLUMNS:
+        if not all(part.isidentifier() for part in name.split(".")) or name in TAKEN:
             raise InputError(
-                f"{name!r} cannot be a parameter's name; it is taken, or is not a name"
+                f"{name!r} cannot be a parameter's name; it is taken, or is not a name. Rename it"
             )
         if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
             raise InputError(f"{name} needs a list of values, not {values!r:.60}")
@@ -49,12 +50,22 @@ def flat_grid(entries: Any, prefix: str = "") -> dict[str, list[Any]]:
             raise InputError(f"{name} has more values than the limit of {MOST_POINTS:,}")
         if not grid[name]:
             raise InputError(f"{name} has an empty list of values")
+        grid[name] = _with_zero(grid[name])
         if len(set(map(value_text, grid[name]))) < len(grid[name]):
             raise InputError(f"{name} has a value twice")
     return grid
 
 
-def _plain(name: str, value: Any) -> Any:
+def _with_zero(values: list[object]) -> list[object]:
+    """np.arange(-0.3, 0.4, 0.1) has 5.6e-17 in its place."""
+    steps = np.diff([x for x in values if type(x) is float and math.isfinite(x)])
+    even = len(values) - 1 == len(steps) > 1 and np.allclose(steps, steps[0], 1e-9, 0)
+    return [
+        0.0 if even and type(x) is float and abs(x) < 1e-12 * abs(steps[0]) else x for x in values
+    ]
+
+
+def _plain(name: str, value: object) -> object:
     """As it comes back from the store."""
     value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
     try:
@@ -76,7 +87,7 @@ class Design(Settings):
     ]
     replicates: Count = 20
     seed: Whole = 0
-    grid: Annotated[dict[str, list[Any]], BeforeValidator(flat_grid)] = {}  # noqa: RUF012
+    grid: Annotated[dict[str, list[object]], BeforeValidator(flat_grid)] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
     def _within_limits(self) -> "Design":
@@ -86,7 +97,7 @@ class Design(Settings):
             raise InputError(f"that makes {fits:,} fits; the limit is {MOST_FITS:,}")
         return self
 
-    def points(self) -> Iterator[dict[str, Any]]:
+    def points(self) -> Iterator[dict[str, object]]:
         """The last name changes fastest. With no grid, there is one empty point."""
         return (
             dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values())

@@ -177,7 +177,7 @@ class Extension:
         experiment, size = unit.experiments[0], design.sizes[-1]
         if model := experiment.job.model:
             try:
-                model.require_size(size)
+                model._require_size_on(experiment.truth, size)
             except InputError:
                 return False
             needed = model.fit_bytes(size)
