@@ -20,6 +20,7 @@ from ratecheck.study.sources import Sources, name_of
 
 if TYPE_CHECKING:
     from ratecheck.models import Model
+    from ratecheck.truths.base import Named
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Conditions:
     of: str  # the experiment's key
     family: object
     model: "Model | None"
-    truth: object
+    truth: "Named | None"
     rate: Rate
     sizes: tuple[int, ...]
 
@@ -45,7 +46,7 @@ class Conditions:
         from ratecheck.conditions.general import theorem_1
 
         family = self.family.value if isinstance(self.family, UserCode) else self.family
-        if family is None and self.model:
+        if family is None and self.model and self.truth:
             found = conditions_of(self.model, self.truth)(self.rate, self.sizes, rng)
         else:
             found = theorem_1(
@@ -61,7 +62,7 @@ def conditions_job(experiment: Experiment, sources: Sources) -> tuple[str, Job]:
     if rate is None:
         raise InputError("the conditions are about a rate, so they need one")
     family = None if case.conditions is True else sources.code(case.conditions)
-    if family is None and job.model:
+    if family is None and job.model and experiment.truth:
         from ratecheck.conditions.builtin import conditions_of
 
         conditions_of(job.model, experiment.truth)

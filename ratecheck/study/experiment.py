@@ -26,7 +26,7 @@ from ratecheck.verdict.claim import Claim
 from ratecheck.verdict.evidence import Point
 
 if TYPE_CHECKING:
-    from ratecheck.truths import PowerSequence, Truth
+    from ratecheck.truths.base import Named
 
 # A truth's label or its quantiles show any of these that changes its data.
 STATED = ("beta", "r", "title", "support")
@@ -44,7 +44,7 @@ class Experiment:
     identity: Identity  # its settings; the marks of its code and files join them when it runs
     defaults: frozenset[str] = frozenset()  # the keys of those settings that are at their default
     own: Mapping[str, object] = field(default_factory=dict)  # the user's code, by its key there
-    truth: "Truth | PowerSequence | None" = None
+    truth: "Named | None" = None
 
     @property
     def name(self) -> str:

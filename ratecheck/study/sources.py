@@ -10,7 +10,7 @@ from ratecheck.execution.user_code import UserCode
 
 if TYPE_CHECKING:
     from ratecheck.models import Model
-    from ratecheck.truths import PowerSequence, Truth
+    from ratecheck.truths.base import Named
 
 
 class Sources:
@@ -40,7 +40,7 @@ class Sources:
             return by_name("model", {"own": models.OwnModel}, own)
         return by_name("model", models.MODELS, table)
 
-    def truth(self, entry: object) -> "tuple[Truth | PowerSequence, UserCode | None]":
+    def truth(self, entry: object) -> "tuple[Named, UserCode | None]":
         """The truth, and the user's code that it comes from, if any."""
         from ratecheck.truths import as_truth
 
