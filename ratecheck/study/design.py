@@ -18,7 +18,7 @@ MOST_POINTS = 10_000
 TAKEN = (  # as columns of the tables, or as keywords of `replay`
     "n", "rng", "replicate", "check", "metric", "slope", "low", "high", "predicted", "verdict",
     "sharpness", "outcome", "mean", "distance", "rate", "pure_power", "decided_by", "status", "error",
-    "rhat", "ess", "seed", "trial",
+    "rhat", "ess", "seed", "trial", "onset", "final_slope", "final_interval",
 )  # fmt: skip
 
 

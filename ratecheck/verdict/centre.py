@@ -124,15 +124,16 @@ def _judge(curve: Curve, target: Target, risk: float) -> Finding:
         return Finding(verdict, part, code, numbers, replicates)  # type: ignore[arg-type]
 
     def on_its_way(code: str) -> Finding:
-        """More replicates may help too, unless the bend is beyond doubt."""
-        certain = _sign(loose.turn(), target.unit, levels.CERTAIN_RISK)
+        """More replicates may help too, unless the bend is surely large enough to matter."""
+        least = abs(loose.turn().value) - loose.turn().margin(levels.TOOTH_RISK)
+        certain = levels.CARRY * least > abs(loose.slope().value)
         return found("inconclusive", code, 0 if certain else _replicates(loose, 2))
 
     if loose.slope().low(risk) > 0 and judged.slope().high(risk) > 0:
         excuse = _excuse(curve, run, loose, target, risk)
         return on_its_way(excuse) if excuse else found("violated", "behind")
-    if judged.slope().high(risk) < 0:
-        doubt = _doubt(run, strict, target, risk)
+    if judged.slope().high(risk if judged is strict else risk * levels.EXTRA_LOOK) < 0:
+        doubt = _doubt(curve, run, strict, target, risk)
         return on_its_way(doubt) if doubt else found("holds", "keeps up")
     if run.bend:
         return on_its_way("flattens" if run.bend > 0 else "steepens")
@@ -168,7 +169,7 @@ def _excuse(curve: Curve, run: Run, loose: Curve, target: Target, risk: float) -
     return "flattens" if run.bend > 0 and signs[-2] < 0 else ""
 
 
-def _doubt(run: Run, strict: Curve, target: Target, risk: float) -> str:
+def _doubt(curve: Curve, run: Run, strict: Curve, target: Target, risk: float) -> str:
     """Why a run that surely keeps up may yet fall behind, if there is a reason."""
     own, excess, turn = run.curve.own_slope(), strict.slope(), strict.turn()
     if target.ceiling <= 0 and own.value + levels.SURE_FALL * own.error >= 0:
@@ -185,8 +186,9 @@ def _doubt(run: Run, strict: Curve, target: Target, risk: float) -> str:
             carried += strict.predicted - min(ahead + target.tolerance, target.ceiling)
         if excess.value + carried > 0:
             return "flattens" if run.bend else "bound steepens"
-    ends_behind = len(strict) > levels.FEWEST_SIZES and strict[-2:].slope().value > 0
-    if ends_behind and strict.last_corner().low(levels.TOOTH_RISK) > ROUNDING:
+    # A short run cannot be sure of a corner at its end, where the whole curve can.
+    corners = (each.last_corner().low(levels.TOOTH_RISK) for each in (curve, strict))
+    if strict[-2:].slope().high(BEND_RISK) > target.unit and max(corners) > ROUNDING:
         return "flattens"
     unsure = target.ceiling == 0 or (target.side > 0 and _may_spurt(run, target, risk))
     return "spurts" if unsure and _within_reach(run, strict) else ""
@@ -195,8 +197,8 @@ def _doubt(run: Run, strict: Curve, target: Target, risk: float) -> str:
 def _may_spurt(run: Run, target: Target, risk: float) -> bool:
     """Whether the distance is faster than the rate after a bend, as while a prior gives way."""
     excess = run.curve.times(target.side).slope()
-    far_faster = target.side * run.bend < 0 and excess.value < -levels.FAR_FASTER * target.unit
-    return run.curved and excess.high(risk) < -target.unit and not far_faster
+    far_faster = target.side * run.bend <= 0 and excess.value < -levels.FAR_FASTER * target.unit
+    return run.curved and excess.high(risk) < -target.unit and not (far_faster or target.curved)
 
 
 def _within_reach(run: Run, passing: Curve) -> bool:

@@ -2,6 +2,7 @@
 
 FEWEST_SIZES = 3
 ROUNDING = 1e-9  # a slope that differs by less is the same slope
+EXTRA_LOOK = 0.2  # the share of the risk that a further way to a verdict may add
 
 # The centre
 CAP = 2  # draws are capped at this many times their upper quartile
@@ -19,14 +20,12 @@ FLATTENING_RISK = 0.025  # for a bend that keeps a run from holding
 SMALL_BEND = 0.5  # times the default tolerance: a change of slope that is no bend
 TOOTH_RISK = 0.005  # for one step or one corner of the curve
 CURVED_RISK = 0.01  # for the test that all sizes lie on one line
-CERTAIN_RISK = 1e-4  # for a bend that more replicates would not remove
 CARRY = 1.5  # times a run's change of slope: from its middle to as far again beyond its end
 CARRY_IF_STRAIGHT = 0.75  # where no bend was seen at any size
 TAKE_OFF = 1.5  # a last step that is this many times as steep as the one before is only starting
 FAR_FASTER = 10  # times the default tolerance: at twice the claimed slope, steepening is no spurt
 
 # The tail
-EXTRA_LOOK = 0.2  # the share of the risk that this further way to a violation may add
 TAILS = (0.15, 0.05)  # the farthest shares of the draws that must keep up
 DOUBT = 0.05  # the p-value below which a claim does not hold yet
 OWN_RISE = 0.2  # the p-value above which a tail does not rise beside the median

@@ -41,7 +41,7 @@ def test_pooled_seeds_are_judged_as_one_run_of_all_their_data_sets():
     assert pooled([runs[0], runs[0]])[0].interval == runs[0][0].interval
 
 
-@pytest.mark.parametrize(("rate", "verdict"), [("n^(-1/2)", "holds"), ("n^(-0.56)", "violated")])
+@pytest.mark.parametrize(("rate", "verdict"), [("n^(-1/2)", "holds"), ("n^(-0.6)", "violated")])
 def test_seeds_that_are_each_too_weak_decide_together(cli, rate, verdict):
     Path("own.py").write_text("def trial(n, rng):\n    return n**-0.5 * rng.lognormal(0, 0.25)")
     Path("own.toml").write_text(

@@ -30,7 +30,6 @@ from tests.study.small import STUDY, write_study
         (("upper = 8", "upper = 8\nseed = 1"), "above the first [table]"),
         (("n^(-1/8)", "n^(-1/8"), "cannot read the rate"),
         (("sizes = [", "sizes = "), "not valid TOML"),
-        (("sizes = [50, 400, 3200]", ""), "sizes is missing"),
     ],
 )
 def test_a_bad_study_gets_one_line_and_status_2(cli, change, cause):

@@ -75,7 +75,7 @@ def test_masked_draws_are_left_out(shape):
 @pytest.mark.parametrize("options", [{}, {"quantile": "mean"}, {"log_of_mean": True}])
 def test_huge_draws_give_a_number_and_a_violation(options, tmp_path):
     def trial(n, rng):
-        return 1e308 * rng.uniform(1, 1.5, 50) if n > 1000 else steady(n, rng, 50)
+        return 1e308 * rng.uniform(1, 1.5, 50) if n > 5000 else steady(n, rng, 50)
 
     result = check_rate(trial, SIZES, 5, "n^(-1/2)", **options)
     assert (result.verdict, np.isfinite(result.slope)) == ("violated", True)

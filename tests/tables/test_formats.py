@@ -112,7 +112,7 @@ def test_labels_keep_their_letters(checks, encoding):
         ("t.jsonl", b'{"n": 1, "error": 1}\n\n{"n": "x", "error": 2}', "row 2, column 'n'"),
         ("t.json", b'[{"error": 1, "n": [1, 2]}]', "holds several values"),
         ("t.json", b"3", "no table"),
-        ("t.csv.gz", gzip.compress(b"n,error\n" * 99)[:-9], "ended before"),
+        ("t.csv.gz", gzip.compress(b"n,error\n" * 99, mtime=0)[:-9], "ended before"),
         ("t.mat", b"MATLAB 7.3 MAT-file", "its format, MATLAB 7.3"),
         ("t.h5", b"\x89HDF\r\n\x1a\n", "its format, HDF5"),
         ("t.sas7bdat", b"\0\0\xc2\xea", "binary .sas7bdat files"),

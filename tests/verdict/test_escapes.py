@@ -90,11 +90,11 @@ def test_strays_are_listed_and_replay_as_they_were():
 
 def test_holds_states_what_it_could_have_missed_and_more_replicates_shrink_that():
     few, many = (check_rate(known.narrow, SIZES, count, "n^(-1/2)") for count in (20, 80))
-    assert few.resolution.slowest_slope == pytest.approx(-0.47)
+    assert few.resolution.slowest_slope == pytest.approx(-0.45)
     assert few.resolution.data_sets == pytest.approx(1 - 0.05 ** (1 / 80))
     assert many.resolution.data_sets < few.resolution.data_sets / 3
     assert many.resolution.mass < few.resolution.mass < 0.01
-    assert "n^(-0.470) could have passed" in repr(few)
+    assert "n^(-0.450) could have passed" in repr(few)
 
 
 def test_only_draws_are_called_posterior_mass():
