@@ -36,5 +36,5 @@ def study():
 
 if __name__ == "__main__":
     results = study().run("ratecheck-results/hodges")
-    print(results, results.report(), results["uniformly"].worst, sep="\n")
+    print(results, results.report(), sep="\n")
     results.plot().figure.savefig("ratecheck-results/hodges.png", dpi=100)

@@ -35,8 +35,5 @@ if __name__ == "__main__":
     results = study().run("ratecheck-results/private-mean")
     print(results, results.report(), sep="\n")
     results.plot_regimes("eps").figure.savefig("ratecheck-results/private-mean.png", dpi=100)
-    print(
-        ratecheck.load(
-            "ratecheck-results/private-mean", rate="n^(-1/2) + 1/(n*sqrt(eps))"
-        ).dependence()
-    )
+    other = ratecheck.load(results.folder, rate="n^(-1/2) + 1/(n*sqrt(eps))")
+    print(*other.dependence()["reason"])

@@ -30,15 +30,14 @@ def reproduce(
         Seconds for one fit.
     """
     from ratecheck.papers.reproduction.compute import numbers_of, run_cells
-    from ratecheck.papers.reproduction.page import output_for, write_reproduction
+    from ratecheck.papers.reproduction.page import headline, output_for, write_reproduction
 
     folder = out or study_folder(REPRODUCTION, seed or None)
     output_for(folder)  # before the wait, not after it
     results = run_cells(replicates, seed, folder, jobs, time_limit)
     numbers = numbers_of(results, replicates, seed)
     write_reproduction(results, numbers, folder)
-    apart, cells = sum(cell.disagrees for cell in numbers.cells), len(numbers.cells)
     print("gamma* = " + ", ".join(f"{row.computed:.4f}" for row in numbers.gamma_star))
-    print(f"{apart} of the {cells} errors in Table 2 lie far outside the spread over data sets.")
+    print(f"{headline(numbers)}.")
     print(f"Report: {folder / 'report.html'}")
     return 0

@@ -6,6 +6,8 @@ from ratecheck.core.errors import InputError
 from ratecheck.core.folders import RESULTS, study_folder
 from ratecheck.papers.reproduction import REPRODUCTION
 
+BUDGET = 3600  # seconds for each study of a theorem, which runs until it is decided
+
 
 def verify(
     *,
@@ -25,10 +27,11 @@ def verify(
     jobs
         The number of processes, or -1 for every core.
     seeds
-        Run the studies under this many seeds. A verdict that changes counts as inconclusive.
+        Run the studies under this many seeds. The report says which verdicts change.
     """
     from ratecheck.api import run_study
     from ratecheck.cli.reproduce import reproduce
+    from ratecheck.papers.claims import CLAIMS, study_of
     from ratecheck.papers.verification import combine, output_for
     from ratecheck.study.catalog import shipped_studies
 
@@ -36,14 +39,15 @@ def verify(
         raise InputError("--seeds must be 1 or more")
     report = report or out / "verification"
     output_for(report)  # before the wait, not after it
-    folders = []
+    folders, decided = [], {study_of(id) for claim in CLAIMS["theorems"] for id in claim.ids}
     for name in (*shipped_studies(), REPRODUCTION):
         for seed in range(seeds):
             folders.append(study_folder(name, seed or None, out))
             if name == REPRODUCTION:
                 reproduce(out=folders[-1], jobs=jobs, seed=seed)
             else:
-                run_study(name, folders[-1], jobs=jobs, seed=seed or None)
+                budget = BUDGET if name in decided else None
+                run_study(name, folders[-1], jobs=jobs, seed=seed or None, budget=budget)
     page, status = combine(folders, report)
     print(f"Report: {page}")
     return status

@@ -8,17 +8,16 @@ from ratecheck.core.settings import Settings
 
 
 class PaperClaim(Settings):
-    """Its evidence is every case that has this `id`, which starts with the name of their study."""
+    """Its evidence is every case with one of these `ids`. Each starts with the name of a study."""
 
     label: str
     statement: str
-    id: str
-    kind: Literal[
-        "rates", "exponents", "log power", "ordering", "ratios", "outcome", "conditions"
-    ] = "rates"
+    ids: tuple[str, ...]
+    kind: Literal["rates", "log factor", "mass", "ordering", "ratios", "outcome", "conditions"] = (
+        "rates"
+    )
     metric: str = ""  # or outcome; by default, each that is judged
     conditions: tuple[str, ...] = ()  # their labels
-    ours: bool = False  # it is not the papers' own
 
 
 def study_of(id: str) -> str:
@@ -26,5 +25,9 @@ def study_of(id: str) -> str:
 
 
 _LISTED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-CLAIMS = [PaperClaim(**each) for each in _LISTED["claims"]]
+CLAIMS = {
+    part: [PaperClaim(**each) for each in _LISTED[part]]
+    for part in ("theorems", "conditions", "controls", "beyond")
+}
+UNCHECKED: list[dict[str, str]] = _LISTED["unchecked"]
 MISPRINTS: list[dict[str, str]] = _LISTED["misprints"]

@@ -1,4 +1,4 @@
-"""The table that opens the verification report: a row for each claim, with one short finding."""
+"""The tables of the verification report: a row for each claim, with one finding and one verdict."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,209 +7,181 @@ from typing import NamedTuple
 import numpy as np
 
 from ratecheck.core.errors import InputError
-from ratecheck.core.groups import grouped
 from ratecheck.core.text import estimate_text, number, percent, size_text
-from ratecheck.metrics import metric_label
 from ratecheck.papers.claims import CLAIMS, PaperClaim, study_of
-from ratecheck.papers.reproduction import REPRODUCTION
-from ratecheck.papers.reproduction.numbers import Reproduced
-from ratecheck.papers.seeds import Seeds, Verified, agreed
+from ratecheck.papers.log_factor import LogFactor
 from ratecheck.report.phrases import against
-from ratecheck.report.wording import verdict_text
+from ratecheck.report.sheets import Cell, Sheet
 from ratecheck.results.result import RateResult
+from ratecheck.results.results import Results
 
-Checks = Sequence[Seeds[RateResult]]
-
-BAD = ("violated", "contradicted", "disagrees", "shallower")
-OPEN = ("inconclusive", "no clear difference")
-GOOD = ("holds", "supported", "agrees", "steeper")
-
-
-class Cells(NamedTuple):
-    """`tone` is the verdict that colours the row."""
-
-    finding: str
-    verdict: str
-    tone: str = "no-claim"
+TONES = {
+    "violated": ("violated", "contradicted", "shallower", "a control passed"),
+    "inconclusive": ("inconclusive", "no clear difference", "not as expected"),
+    "holds": ("holds", "supported", "steeper", "as expected"),
+}
 
 
-class Row(NamedTuple):
-    """`anchor` leads to the evidence."""
+class Found(NamedTuple):
+    """The evidence for a claim. `study` is that of its first check."""
 
-    label: str
-    statement: str
-    finding: str
-    verdict: str
-    tone: str
-    anchor: str
+    claim: PaperClaim
+    study: Results
+    checks: list[RateResult]
 
+    @property
+    def closest(self) -> RateResult:
+        """The check whose final slope is least favourable to the claim."""
+        return max(self.checks, key=lambda c: np.nan_to_num(c.final_slope - _claimed(c)))
 
-def overview(studies: list[Verified], reproductions: Sequence[Reproduced]) -> dict[str, list[Row]]:
-    """The rows, under the heading that says whose claims they are."""
-    parts: dict[str, list[Row]] = {
-        "The papers' claims": [],
-        "Beyond the papers": [],
-        "Outside a theorem's assumptions, and not counted for it": [],
-        "Negative controls": [],
-        "Other studies": [],
-    }
-    theirs, ours, outside, controls, others = parts.values()
-    shipped = {study_of(_id(check)): study for study in studies for check in study.checks}
-    for claim in CLAIMS:
-        if study := shipped.get(study_of(claim.id)):
-            cells = _FINDERS[claim.kind](claim, study, _evidence(claim, study))
-            (ours if claim.ours else theirs).append(
-                Row(claim.label, claim.statement, *cells, study.anchor)
-            )
-    theirs += _table_rows(reproductions) if reproductions else ()
-    cited = [shipped.get(study_of(claim.id)) for claim in CLAIMS]
-    for study in studies:
-        claims = [check for check in study.checks if check.pooled.expect == "holds"]
-        for apart in grouped(filter(_unmet, claims), _unmet):
-            outside.append(Row(study.name, _names(apart), *_slopes(apart), study.anchor))
-        if found := [check for check in study.checks if check.pooled.expect != "holds"]:
-            controls.append(
-                Row(study.name, "None of these may pass", *_controls(found), study.anchor)
-            )
-            if failing := _condition_controls(study, claims, found):
-                statement = "Each supported condition must fail in a control"
-                controls.append(Row(study.name, statement, *failing, study.anchor))
-        if claims and all(study is not each for each in cited):
-            others.append(Row(study.name, study.runs[0].title, *_slopes(claims), study.anchor))
-    return {heading: rows for heading, rows in parts.items() if rows}
+    def row(self) -> list[Cell]:
+        return _row(self.claim.label, self.claim.statement, *_FINDERS[self.claim.kind](self))
 
-
-def _id(check: Seeds[RateResult]) -> str:
-    return check.pooled.origin.id if check.pooled.origin else ""
-
-
-def _unmet(check: Seeds[RateResult]) -> tuple[str, ...]:
-    """The assumptions of its theorem that it does not meet."""
-    return check.pooled.rate.unmet if check.pooled.rate else ()
-
-
-def _evidence(claim: PaperClaim, study: Verified) -> Checks:
-    """Controls are no evidence for a claim, and nor are cases outside its theorem."""
-    checks = [c for c in study.checks if _id(c) == claim.id and c.pooled.expect == "holds"]
-    if claim.kind not in ("outcome", "conditions"):
-        checks = [c for c in checks if claim.metric in ("", c.pooled.metric) and not _unmet(c)]
-    if not checks:
-        raise _lacking(claim)
-    return checks
-
-
-def _lacking(claim: PaperClaim) -> InputError:
-    return InputError(
-        f"there is no evidence for {claim.label} ({claim.statement}): it needs a case with "
-        f"id = {claim.id!r} that meets the theorem's assumptions"
-    )
-
-
-def _names(checks: Checks) -> str:
-    metrics = {metric_label(check.pooled.metric) for check in checks}
-    names = "; ".join(dict.fromkeys(check.pooled.point.group for check in checks))
-    return f"{metrics.pop()} for {names}" if len(metrics) == 1 else names
-
-
-def _slopes(checks: Checks) -> Cells:
-    """Of several checks, the one whose slope is least favourable to the claim is shown."""
-    results = [check.pooled for check in checks]
-    if not any(result.rate for result in results):
-        return Cells(f"slope {_span([result.slope for result in results])}", "no claim")
-    shown = max(
-        results,
-        key=lambda result: np.nan_to_num(result.axis.sign * (result.slope - result.predicted)),
-    )
-    scale = f", in {against(shown.axis)}" if shown.axis.log_log else ""
-    measured = estimate_text(shown.slope, shown.interval)
-    return _judged(f"{measured} against {number(shown.predicted)}{scale}", checks)
-
-
-def _controls(checks: Checks) -> Cells:
-    odd = [check for check in checks if not all(run.as_expected for run in check.runs)]
-    found = Counter(check.outcome for check in checks if check not in odd)
-    passed = any(run.verdict == "holds" for check in odd for run in check.runs)
-    counts = [f"{count} {verdict}" for verdict, count in found.items()]
-    return Cells(
-        ", ".join(counts + [check.text(verdict_text) for check in odd]),
-        f"as expected in {found.total()} of {len(checks)}",
-        "violated" if passed else "inconclusive" if odd else "holds",
-    )
-
-
-def _condition_controls(study: Verified, claims: Checks, controls: Checks) -> Cells | None:
-    def labels(checks: Checks, status: str) -> set[str]:
-        conditions = (each for check in checks for each in study.conditions(check.pooled.name))
-        return {each.pooled.label for each in conditions if each.outcome == status}
-
-    if not (supported := labels(claims, "supported")):
-        return None
-    untried = supported - labels(controls, "contradicted")
-    return Cells(
-        f"none fails {', '.join(sorted(untried))}" if untried else "each is contradicted",
-        f"as expected in {len(supported - untried)} of {len(supported)}",
-        "inconclusive" if untried else "holds",
-    )
-
-
-def _exponents(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
-    gaps = [check.pooled.slope - check.pooled.predicted for check in checks]
-    return _judged(f"slope less exponent: {_span(gaps)}", checks)
-
-
-def _log_power(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
-    found = [power for check in checks if (power := check.pooled.implied_log_power)]
-    shown = max(found, key=lambda each: each.value)
-    finding = f"log power {estimate_text(shown.value, shown.interval(), 2)} over these sizes"
-    return Cells(finding, "measured") if claim.ours else _judged(finding, checks)
-
-
-def _ordering(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
-    pairs = study.comparisons
-    finding = f"differences in slope: {_span([pair.pooled.difference for pair in pairs])}"
-    return _tallied(finding, [pair.outcome for pair in pairs])
-
-
-def _ratios(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
-    names = {check.pooled.name for check in checks}
-    if not (pairs := [pair.pooled for pair in study.comparisons if pair.pooled.second in names]):
-        raise _lacking(claim)
-    ratios, differences = [pair.ratio for pair in pairs], [pair.difference for pair in pairs]
-    return Cells(f"errors × {_span(ratios, 2)}; slopes differ by {_span(differences)}", "measured")
-
-
-def _outcome(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
-    (found,) = (s for s in study.pooled.outcomes[claim.metric] if s.point == checks[0].pooled.point)
-    text = percent if found.share else "{:.3g}".format
-    ends = (f"{text(found.mean[k])} at n = {size_text(found.sizes[k])}" for k in (0, -1))
-    return Cells(", ".join(ends), "measured")
-
-
-def _conditions(claim: PaperClaim, study: Verified, checks: Checks) -> Cells:
-    """A check that could not have supported the condition is left out of the count."""
-    found = [
-        (name, condition)
-        for name in dict.fromkeys(check.pooled.name for check in checks)
-        for condition in study.conditions(name)
-        if condition.pooled.label in claim.conditions
-    ]
-    if not found:
-        raise _lacking(claim)
-    if not (counted := [(name, c) for name, c in found if any(run.counts for run in c.runs)]):
-        return _tallied("not counted", [each.outcome for _, each in found])._replace(
-            tone="no-claim"
+    def lacking(self) -> InputError:
+        return InputError(
+            f"there is no evidence for {self.claim.label} ({self.claim.statement}): it needs a case "
+            f"with an id among {', '.join(self.claim.ids)} that meets the theorem's assumptions"
         )
-    name, worst = max(
-        counted, key=lambda c: (c[1].outcome in BAD, c[1].outcome in OPEN, c[1].pooled.value or 0)
+
+
+def evidence(part: str, studies: Sequence[Results]) -> Iterator[Found]:
+    """Controls are no evidence for a claim, and nor are cases outside its theorem."""
+    for claim in CLAIMS[part]:
+        names = list(map(study_of, claim.ids))
+        if own := [study for study in studies if any(study_of(id_of(c)) in names for c in study)]:
+            checks = [c for s in own for c in s if id_of(c) in claim.ids and c.expect == "holds"]
+            if claim.kind not in ("outcome", "conditions"):
+                checks = [c for c in checks if claim.metric in ("", c.metric)]
+                checks = [c for c in checks if not (c.rate and c.rate.unmet)]
+            yield (found := Found(claim, own[0], checks))
+            if not checks:
+                raise found.lacking()
+
+
+def id_of(check: RateResult) -> str:
+    return check.origin.id if check.origin else ""
+
+
+def sheet(rows: Iterable[list[Cell]]) -> list[Sheet]:
+    """None, if there are no rows."""
+    found = Sheet(list(map(Cell, ("", "claim", "finding", "verdict"))), list(rows))
+    return [found] if found.rows else []
+
+
+def control_rows(study: Results) -> Iterator[list[Cell]]:
+    if not (controls := [check for check in study if check.expect != "holds"]):
+        return
+    outcomes = [
+        "as expected"
+        if check.as_expected
+        else "a control passed"
+        if check.verdict == "holds"
+        else "not as expected"
+        for check in controls
+    ]
+    finding = _tally([check.verdict for check in controls])
+    yield _row(study.name, "None of its false claims may pass", finding, outcomes)
+
+    def labels(status: str, *, control: bool) -> set[str]:
+        names = (check.name for check in study if (check in controls) == control)
+        conditions = (each for name in names for each in study.conditions.get(name, ()))
+        return {each.label for each in conditions if each.status == status}
+
+    if supported := labels("supported", control=False):
+        untried = sorted(supported - labels("contradicted", control=True))
+        yield _row(
+            study.name,
+            "Each supported condition must fail in a control",
+            f"none fails {', '.join(untried)}" if untried else "each is contradicted",
+            ["not as expected" if each in untried else "as expected" for each in supported],
+        )
+
+
+def _row(label: str, statement: str, finding: str, outcomes: Sequence[str]) -> list[Cell]:
+    """It has the colour of its worst outcome."""
+    tone = next((tone for tone, words in TONES.items() if set(words) & set(outcomes)), "")
+    return [*map(Cell, (label, statement, finding)), Cell(_tally(outcomes), tone=tone)]
+
+
+def _tally(outcomes: Sequence[str]) -> str:
+    counts = Counter(outcomes).most_common()
+    if len(counts) < 2:
+        return outcomes[0] if outcomes else "measured"
+    return ", ".join(f"{outcome} in {count}" for outcome, count in counts)
+
+
+def _claimed(check: RateResult) -> float:
+    return check.run.curve.predicted if check.run and check.rate else np.nan
+
+
+Outcomes = tuple[str, Sequence[str]]  # a finding, and what each piece of its evidence came to
+
+
+def _rates(found: Found) -> Outcomes:
+    shown, checks = found.closest, found.checks
+    if not shown.rate:
+        return f"slope {_span([check.final_slope for check in checks])}", []
+    scale = f" in {against(shown.axis)}" if shown.axis.log_log else ""
+    among = f"; the closest of {len(checks)} checks" if checks[1:] else ""
+    return (
+        f"slope {estimate_text(shown.final_slope, shown.final_interval)} against "
+        f"{number(_claimed(shown))}{scale}, up to n = {size_text(shown.sizes[-1])}{among}",
+        [check.verdict for check in checks],
     )
-    finding = worst.pooled.finding if worst.outcome in GOOD else f"{name}: {worst.pooled.finding}"
-    return _tallied(finding, [each.outcome for _, each in counted])
 
 
-_FINDERS: dict[str, Callable[[PaperClaim, Verified, Checks], Cells]] = {
-    "rates": lambda claim, study, checks: _slopes(checks),
-    "exponents": _exponents,
-    "log power": _log_power,
+def log_factors(found: Found) -> list[LogFactor]:
+    by_mass = found.claim.kind == "mass"
+    return [LogFactor.in_mass(found.checks)] if by_mass else list(map(LogFactor.in_n, found.checks))
+
+
+def _log_factor(found: Found) -> Outcomes:
+    return "; ".join(each.text() for each in log_factors(found)), []
+
+
+def _ordering(found: Found) -> Outcomes:
+    pairs = found.study.comparisons
+    return f"slopes differ by {_span([p.difference for p in pairs])}", [p.found for p in pairs]
+
+
+def _ratios(found: Found) -> Outcomes:
+    names = {check.name for check in found.checks}
+    if not (pairs := [pair for pair in found.study.comparisons if pair.second in names]):
+        raise found.lacking()
+    ratios, differences = [pair.ratio for pair in pairs], [pair.difference for pair in pairs]
+    return f"errors × {_span(ratios, 2)}; slopes differ by {_span(differences)}", []
+
+
+def _outcome(found: Found) -> Outcomes:
+    parts = []
+    for each in found.study.outcomes[found.claim.metric]:
+        text = percent if each.mean.max() <= 1 else "{:.3g}".format
+        ends = (f"{text(each.mean[k])} at n = {size_text(each.sizes[k])}" for k in (0, -1))
+        parts.append(f"{each.point.group.partition(':')[0]}: {', '.join(ends)}")
+    return "; ".join(parts), []
+
+
+def _conditions(found: Found) -> Outcomes:
+    """A check that could not have supported the condition is left out of the count."""
+    conditions = [
+        (name, each)
+        for name in dict.fromkeys(check.name for check in found.checks)
+        for each in found.study.conditions.get(name, ())
+        if each.label in found.claim.conditions
+    ]
+    if not conditions:
+        raise found.lacking()
+    if not (counted := [(name, each) for name, each in conditions if each.counts]):
+        return "not counted, as no check of it could fail", [c.status for _, c in conditions]
+    order = ("supported", "inconclusive", "contradicted")
+    name, worst = max(counted, key=lambda c: (order.index(c[1].status), c[1].value or 0))
+    return f"at worst, for {name}: {worst.finding}", [each.status for _, each in counted]
+
+
+_FINDERS: dict[str, Callable[[Found], Outcomes]] = {
+    "rates": _rates,
+    "log factor": _log_factor,
+    "mass": _log_factor,
     "ordering": _ordering,
     "ratios": _ratios,
     "outcome": _outcome,
@@ -217,38 +189,5 @@ _FINDERS: dict[str, Callable[[PaperClaim, Verified, Checks], Cells]] = {
 }
 
 
-def _table_rows(runs: Sequence[Reproduced]) -> Iterator[Row]:
-    stars = runs[0].gamma_star
-    same = ["agrees" if round(row.computed, 4) == row.published else "disagrees" for row in stars]
-    cells = _tallied(", ".join(number(row.computed, 4) for row in stars), same)
-    yield Row("Table 1", "γ*, if exp(-0.4 t) is read as exp(-t)", *cells, REPRODUCTION)
-
-    far = max((cell.error for cell in runs[0].cells), key=lambda error: error.published - error.max)
-    finding = f"furthest: {far.published:.2f} printed, {far.min:.2f} to {far.max:.2f} here"
-    seeds = zip(*(run.cells for run in runs), strict=True)
-    cells = _tallied(finding, (agreed(cell.verdict for cell in each) for each in seeds))
-    yield Row("Table 2", "L1 errors of the posterior median", *cells, REPRODUCTION)
-
-
 def _span(values: Sequence[float], digits: int = 3) -> str:
     return " to ".join(dict.fromkeys(number(end(values), digits) for end in (min, max)))
-
-
-def _judged(finding: str, checks: Checks) -> Cells:
-    """The verdicts that the seeds agree on and, if they are others, those of their pooled data."""
-    each, together = [c.outcome for c in checks], [c.pooled.verdict for c in checks]
-    verdict = _tallied(finding, each).verdict
-    if together != each:
-        verdict += f"; pooled: {_tallied(finding, together).verdict}"
-    return _tallied(finding, each + together)._replace(verdict=verdict)
-
-
-def _tallied(finding: str, outcomes: Iterable[str]) -> Cells:
-    """The row has the colour of its worst outcome."""
-    counts = Counter(outcomes)
-    parts = ", ".join(f"{outcome} in {count}" for outcome, count in counts.most_common())
-    tones = (("violated", BAD), ("inconclusive", OPEN), ("holds", GOOD))
-    tone = next((tone for tone, words in tones if counts.keys() & words), "no-claim")
-    return Cells(
-        finding, f"{parts} of {counts.total()}" if counts.total() > 1 else next(iter(counts)), tone
-    )

@@ -1,19 +1,13 @@
-"""Results under several seeds. The numbers pool them, and an outcome needs each of them."""
+"""One study under several seeds. The first is reported, and the others are held against it."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Generic, TypeVar
 
-from ratecheck.conditions.evidence import Condition
 from ratecheck.core.groups import grouped
-from ratecheck.report.files import slug
-from ratecheck.results.comparison import Comparison, compare
+from ratecheck.report.wording import check_name
 from ratecheck.results.result import RateResult
 from ratecheck.results.results import Results
 from ratecheck.verdict.evidence import Evidence
-
-T = TypeVar("T")
 
 
 def agreed(outcomes: Iterable[str]) -> str:
@@ -22,106 +16,50 @@ def agreed(outcomes: Iterable[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Seeds(Generic[T]):
-    """One check, comparison or condition under each seed, and on their pooled data."""
-
-    runs: list[T]
-    pooled: T
-    outcome_of: Callable[[T], str]
-
-    @property
-    def outcome(self) -> str:
-        return agreed(map(self.outcome_of, self.runs))
-
-    def text(self, words: Callable[[T], str]) -> str:
-        """Its words if the seeds agree, or else how they differ. Another pooled outcome is added."""
-        outcomes, pooled = list(map(self.outcome_of, self.runs)), self.outcome_of(self.pooled)
-        if len(set(outcomes)) > 1:
-            said = f"inconclusive: the seeds give {', '.join(outcomes)}"
-        else:
-            said = words(self.pooled if pooled == outcomes[0] else self.runs[0])
-        return (
-            said
-            if pooled == self.outcome or self.pooled is self.runs[0]
-            else f"{said}; pooled: {pooled}"
-        )
-
-
-def pooled(runs: Sequence[Results]) -> Results:
-    """Runs with the same seed have the same data, so only the first of them is used."""
-    runs = [same[0] for same in grouped(runs, lambda run: run.seed)]
-    if len(runs) == 1:
-        return runs[0]
-    evidence = grouped(
-        (each for run in runs for each in run.evidence), lambda e: (e.point.name, e.metric)
-    )
-    joined = {(each[0].point.name, each[0].metric): Evidence.joined(each) for each in evidence}
-    checks = {(c.name, c.metric): c for run in runs for c in run.checks}
-    checks = {key: replace(check, evidence=joined[key]) for key, check in checks.items()}
-    comparisons = [
-        replace(compare(checks[p.first, p.metric], checks[p.second, p.metric]), expect=p.expect)
-        for p in runs[0].comparisons
-    ]
-    recorded = [each for key, each in joined.items() if key not in checks]
-    return replace(
-        runs[0], checks=list(checks.values()), comparisons=comparisons, recorded=recorded
-    )
-
-
-@dataclass(frozen=True)
-class Verified:
-    """One study under each seed."""
-
+class Seeds:
     runs: list[Results]
 
-    @property
-    def name(self) -> str:
-        return self.runs[0].name
+    def checks(self) -> list[list[RateResult]]:
+        """Each check, under each seed."""
+        return grouped((check for run in self.runs for check in run), check_name)
 
-    @property
-    def anchor(self) -> str:
-        return slug(self.runs[0].title)
+    def changes(self) -> Iterator[str]:
+        """Whatever depends on the seed, and any verdict that only their pooled data give."""
+        alike = all(run.identity == self.runs[0].identity for run in self.runs)
+        if not alike:
+            yield "The seeds ran different code, so they are not pooled."
+        for each in self.checks():
+            verdicts = [check.verdict for check in each]
+            if len(each) > 1 and agreed(verdicts) == "inconclusive":
+                together = f"; pooled: {self.pooled(each).verdict}" if alike else ""
+                yield f"{check_name(each[0])}: {', '.join(verdicts)}{together}."
+        for found in grouped(self._others(), lambda pair: pair[0]):
+            if len(set(found)) > 1:
+                yield f"{found[0][0]}: {', '.join(outcome for _, outcome in found)}."
 
-    @cached_property
-    def pooled(self) -> Results:
-        """Of the runs of the first one's code."""
-        return pooled([run for run in self.runs if run.identity == self.runs[0].identity])
+    def pooled(self, checks: list[RateResult]) -> RateResult:
+        """Runs with the same seed have the same data, so only the first of them is used."""
+        runs = [same[0] for same in grouped(self.runs, lambda run: run.seed)]
+        distinct = [check.evidence for run in runs for check in run if check in checks]
+        return replace(checks[0], evidence=Evidence.joined(distinct))
 
-    def _across(
-        self,
-        items: Callable[[Results], Iterable[T]],
-        key: Callable[[T], Hashable],
-        outcome: Callable[[T], str],
-    ) -> list[Seeds[T]]:
-        together = {key(item): item for item in items(self.pooled)}
-        found = grouped((item for run in self.runs for item in items(run)), key)
-        return [Seeds(runs, together.get(key(runs[0]), runs[0]), outcome) for runs in found]
+    def _others(self) -> Iterator[tuple[str, str]]:
+        for run in self.runs:
+            for pair in (pair for pair in run.comparisons if pair.expect):
+                yield f"{pair.second} against {pair.first}, {pair.metric}", pair.found
+            for name, conditions in run.conditions.items():
+                yield from ((f"{name}, {each.label}", each.status) for each in conditions)
 
-    @cached_property
-    def checks(self) -> list[Seeds[RateResult]]:
-        return self._across(
-            lambda run: run.checks, lambda c: (c.name, c.metric), lambda c: c.verdict
-        )
-
-    @cached_property
-    def comparisons(self) -> list[Seeds[Comparison]]:
-        return self._across(
-            lambda run: run.comparisons, lambda p: (p.first, p.second, p.metric), _found
-        )
-
-    def conditions(self, name: str) -> list[Seeds[Condition]]:
-        """Those of one experiment."""
-        return self._across(
-            lambda run: run.conditions.get(name, ()), lambda c: c.label, lambda c: c.status
-        )
-
-    @property
-    def surprises(self) -> set[str]:
+    def surprises(self, uncounted: Iterable[RateResult]) -> set[str]:
         """The agreed outcomes of whatever did not come out as expected under some seed."""
-        checks = (c.outcome for c in self.checks if not all(run.as_expected for run in c.runs))
-        pairs = (p.outcome for p in self.comparisons if not all(run.as_expected for run in p.runs))
-        return {*checks, *pairs}
-
-
-def _found(pair: Comparison) -> str:
-    return pair.found if pair.expect else f"{pair.outcome} / {pair.errors}"
+        checks = [each for each in self.checks() if each[0] not in uncounted]
+        pairs = (pair for run in self.runs for pair in run.comparisons)
+        return {
+            agreed(check.whole_verdict for check in each)
+            for each in checks
+            if any(check.whole_verdict not in (check.expect, "no claim") for check in each)
+        } | {
+            agreed(pair.found for pair in each)
+            for each in grouped(pairs, lambda pair: (pair.first, pair.second, pair.metric))
+            if not all(pair.as_expected for pair in each)
+        }

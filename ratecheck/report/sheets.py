@@ -48,6 +48,10 @@ class Sheet(NamedTuple):
         ]
         return cls(aligned, rows, caption)
 
+    @classmethod
+    def of_rows(cls, rows: Sequence[Mapping[str, str]], caption: str = "") -> "Sheet":
+        return cls.of({key: [row[key] for row in rows] for key in rows[0]}, caption)
+
 
 def figures(texts: Iterable[str]) -> list[Cell]:
     return [Cell(text, "number") for text in texts]
@@ -65,8 +69,8 @@ def _labels(points: Sequence[Point]) -> Columns:
     return columns
 
 
-def verdict_columns(checks: Sequence["RateResult"]) -> Columns:
-    """What each check is, what it claims, and its slope."""
+def verdict_sheet(checks: Sequence["RateResult"], *, tails: bool = True) -> Sheet:
+    """What each check is, what it claims, its slope and its verdict."""
     columns = _labels([check.point for check in checks])
     columns["check"] = [Cell(check.point.group, check=k) for k, check in enumerate(checks)]
     if any(check.metric not in (UNNAMED, check.name) for check in checks):
@@ -86,20 +90,13 @@ def verdict_columns(checks: Sequence["RateResult"]) -> Columns:
         )
     columns["slope"] = figures(number(check.final_slope) for check in checks)
     level = f"{100 * checks[0].level:.3g}% interval"
-    return columns | {level: figures(interval_text(check.final_interval) for check in checks)}
-
-
-def verdict_sheet(checks: Sequence["RateResult"], *, tails: bool = True) -> Sheet:
-    columns = verdict_columns(checks)
+    columns[level] = figures(interval_text(check.final_interval) for check in checks)
     if tails and any(radii := list(map(wording.brief_mass, checks))):
         columns["J for 95%, first → last"] = radii
     columns["verdict"] = [Cell(wording.verdict_text(c), tone=c.verdict) for c in checks]
-    return Sheet.of(columns, scale_caption(checks))
-
-
-def scale_caption(checks: Sequence["RateResult"]) -> str:
     scales = {scale(check.axis) or " against log n" for check in checks}
-    return "" if scales == {" against log n"} else f"Slopes are{' or'.join(sorted(scales))}."
+    usual = scales == {" against log n"}
+    return Sheet.of(columns, "" if usual else f"Slopes are{' or'.join(sorted(scales))}.")
 
 
 def dependence_sheet(found: Sequence[Dependence]) -> Sheet:
@@ -147,21 +144,18 @@ def two_way_sheets(results: "Results") -> Iterator[Sheet]:
         yield Sheet.of(columns, f"{label}: the slope (and the predicted one).")
 
 
-def comparison_columns(pairs: Sequence["Comparison"]) -> Columns:
-    return {
+def comparison_sheet(pairs: Sequence["Comparison"]) -> Sheet:
+    columns: Columns = {
         "check": [pair.second for pair in pairs],
         "against": [pair.first for pair in pairs],
         "metric": [metric_label(pair.metric) for pair in pairs],
         "difference in slope": figures(estimate_text(p.difference, p.interval) for p in pairs),
         "ratio of errors": figures(estimate_text(p.ratio, p.ratio_interval, 2) for p in pairs),
+        "outcome": [
+            Cell(wording.comparison_text(p), tone="violated" * (not p.as_expected)) for p in pairs
+        ],
     }
-
-
-def comparison_sheet(pairs: Sequence["Comparison"]) -> Sheet:
-    outcomes = [
-        Cell(wording.comparison_text(p), tone="violated" * (not p.as_expected)) for p in pairs
-    ]
-    return Sheet.of(comparison_columns(pairs) | {"outcome": outcomes})
+    return Sheet.of(columns)
 
 
 def outcome_sheets(results: "Results", most_sizes: int) -> Iterator[Sheet]:

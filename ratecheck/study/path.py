@@ -80,7 +80,7 @@ class Path:
         # But only sizes tell a slope near its limit, so each size allows one more doubling.
         self.standing = []
         noisy = list(map(_is_noisy, doubts))
-        only_noise = all(noisy) and all(result.decided_by != "range" for result in doubts)
+        only_noise = all(noisy) and not any(map(_bends, doubts))
         allowed = (
             self.usual * 2 ** (len(sizes) - 1) * (len(sizes) > FEWEST_SIZES or not self.chosen)
         )
@@ -139,6 +139,12 @@ def _is_noisy(result: RateResult) -> bool:
         return np.ptp(result.final_interval) / 2 > max(abs(result.final_slope) / 10, FLAT_TOLERANCE)
     finding = result.findings[0]
     return bool(finding.replicates) or finding.verdict == "holds" or finding.code == "could change"
+
+
+def _bends(result: RateResult) -> bool:
+    """Whether the doubt is about a bend that was seen, and not one that noise leaves room for."""
+    straight = result.run and not result.run.bend and result.findings[0].code == "steepens"
+    return result.decided_by == "range" and not straight
 
 
 def _slowest_term_rules(result: RateResult) -> bool:

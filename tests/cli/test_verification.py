@@ -1,18 +1,20 @@
 import json
+import re
 import tomllib
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
-from ratecheck import Comparison, Study, fit_rate
+from ratecheck import Study, fit_rate
 from ratecheck.cli import reproduce
 from ratecheck.papers.claims import CLAIMS, study_of
+from ratecheck.papers.log_factor import LogFactor
 from ratecheck.papers.reproduction import compute, page
-from ratecheck.papers.seeds import Seeds, pooled
-from ratecheck.report.wording import comparison_text
+from ratecheck.papers.seeds import Seeds
 from ratecheck.study import catalog
 from tests.study.small import write_own_study, write_study
 
@@ -23,7 +25,7 @@ def test_a_verdict_that_changes_with_the_seed_is_inconclusive(cli):
         cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
     assert cli("report", 0, 1, "--out", "same")[0] == 0
     assert cli("report", 0, 1, 2, "--out", "changed")[0] == 3
-    assert "the seeds give holds, holds, violated" in Path("changed/README.md").read_text("utf-8")
+    assert "holds, holds, violated; pooled" in Path("changed/README.md").read_text("utf-8")
 
 
 def test_pooled_seeds_are_judged_as_one_run_of_all_their_data_sets():
@@ -33,12 +35,20 @@ def test_pooled_seeds_are_judged_as_one_run_of_all_their_data_sets():
     runs = [Study(trial, [10, 100, 1000], rate="1/n", seed=seed).run() for seed in range(3)]
     rows = pd.concat(run.replicates() for run in runs)
     whole = fit_rate(rows["n"], rows["error"], rate="1/n")
-    together = pooled(runs)
-    assert together[0].interval == pytest.approx(whole.interval)
-    assert together.outcomes["covered"][0].mean == pytest.approx(
-        sum(run.outcomes["covered"][0].mean for run in runs) / 3
+    together, twice = Seeds(runs), Seeds([runs[0], runs[0]])
+    assert together.pooled(*together.checks()).interval == pytest.approx(whole.interval)
+    assert twice.pooled(*twice.checks()).interval == runs[0][0].interval
+
+
+@pytest.mark.parametrize(("power", "offset"), [(1 / 3, 10), (1 / 3, -3), (0, 0), (2 / 3, 1)])
+def test_the_log_power_is_found_whatever_its_offset(power, offset):
+    n = np.repeat(np.geomspace(100, 1e40, 8), 10)
+    noise = np.tile(0.01 * stats.norm.ppf(np.arange(0.05, 1, 0.1)), 8)
+    found = LogFactor.in_n(
+        fit_rate(n, n ** (-1 / 3) * (np.log(n) + offset) ** power * np.exp(noise))
     )
-    assert pooled([runs[0], runs[0]])[0].interval == runs[0][0].interval
+    assert found.powers()[0] - 0.01 <= power <= found.powers()[-1] + 0.01
+    assert not power or np.ptp(found.powers()) < 0.1
 
 
 @pytest.mark.parametrize(("rate", "verdict"), [("n^(-1/2)", "holds"), ("n^(-0.6)", "violated")])
@@ -50,7 +60,7 @@ def test_seeds_that_are_each_too_weak_decide_together(cli, rate, verdict):
     for seed in range(10):
         Study.from_file("own.toml", seed=seed).run(str(seed))
     assert cli("report", *range(10), "--out", "all")[0] == 3
-    assert f"| inconclusive; pooled: {verdict} |" in Path("all/README.md").read_text("utf-8")
+    assert f"; pooled: {verdict}." in Path("all/README.md").read_text("utf-8")
 
 
 def test_seeds_that_ran_other_code_are_not_pooled(cli):
@@ -59,16 +69,8 @@ def test_seeds_that_ran_other_code_are_not_pooled(cli):
         cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
     cli("report", 0, 1, "--out", "all")
     text = Path("all/README.md").read_text("utf-8")
-    assert "Seed 1 ran other code" in text
-    assert "| 10 to 1,000 | 8 |" in text
-
-
-def test_a_check_that_only_an_unpooled_seed_has_is_shown(cli):
-    for seed, first in enumerate(["pass", "return {'extra': rng.uniform(1, 1.1) / n}"]):
-        write_own_study(first)
-        cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
-    assert cli("report", 0, 1, "--out", "all")[0] == 0
-    assert "| extra |" in Path("all/README.md").read_text("utf-8")
+    assert "ran different code, so they are not pooled" in text
+    assert "pooled:" not in text
 
 
 def test_a_control_that_passes_is_marked_even_if_its_sharpness_changes_with_the_seed(cli):
@@ -77,7 +79,7 @@ def test_a_control_that_passes_is_marked_even_if_its_sharpness_changes_with_the_
         cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
     assert cli("report", 0, 1, "--out", "both")[0] == 1
     page = Path("both/report.html").read_text("utf-8")
-    assert '(expected violated)</td><td class="words violated"><b>as expected in 0 of 1' in page
+    assert '<span class="badge violated">a control passed' in page
 
 
 def test_a_comparison_that_changes_with_the_seed_is_inconclusive(cli):
@@ -100,16 +102,6 @@ def test_a_comparison_that_changes_with_the_seed_is_inconclusive(cli):
     assert "steeper, steeper, shallower" in changed
 
 
-def test_errors_are_called_larger_only_if_every_seed_finds_them_so():
-    larger = Comparison("one", "other", "l1", errors="larger")
-    same, mixed = (
-        Seeds([larger, replace(larger, errors=errors)], larger, lambda pair: pair.errors)
-        for errors in ("larger", "smaller")
-    )
-    assert same.text(comparison_text) == "larger errors"
-    assert mixed.text(comparison_text) == "inconclusive: the seeds give larger, smaller"
-
-
 FAMILIES = """
 class Steady:
     def simulate(self, n, rng): return rng.normal(size=n)
@@ -124,8 +116,8 @@ class Drifting(Steady):
 @pytest.mark.parametrize(
     ("control", "row"),
     [
-        ("Drifting", "| each is contradicted | as expected in 1 of 1 |"),
-        ("Steady", "| none fails (2.1) | as expected in 0 of 1 |"),
+        ("Drifting", "| each is contradicted | as expected |"),
+        ("Steady", "| none fails (2.1) | not as expected |"),
     ],
 )
 def test_a_supported_condition_needs_a_control_that_fails_it(cli, control, row):
@@ -140,15 +132,12 @@ def test_a_supported_condition_needs_a_control_that_fails_it(cli, control, row):
     assert row in Path("all/README.md").read_text("utf-8")
 
 
-def test_the_report_counts_troubled_fits_under_every_seed(cli):
-    first = "assert (n, replicate(rng), rng.bit_generator.seed_seq.entropy) != (100, 3, 1)"
-    write_own_study(first)
-    for seed in range(2):
-        cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
-    cli("report", 0, "--out", "clean")
-    cli("report", 0, 1, "--out", "both")
-    assert "| 10 to 1,000 | 8 | 0 |" in Path("clean/README.md").read_text("utf-8")
-    assert "| 10 to 1,000 | 16 | 1 |" in Path("both/README.md").read_text("utf-8")
+def test_the_report_counts_troubled_fits(cli):
+    write_own_study("assert (n, replicate(rng)) != (100, 3)")
+    cli("run", "own.toml", "--out", "out", "--jobs", 1)
+    cli("report", "out", "--out", "all")
+    text = re.sub(r"(<[^>]*>)+", "|", Path("all/report.html").read_text("utf-8"))
+    assert "|10 to 1,000|8|1|" in text
 
 
 def test_a_case_outside_its_theorem_is_shown_apart(cli):
@@ -162,10 +151,10 @@ def test_a_case_outside_its_theorem_is_shown_apart(cli):
     )
     cli("run", "monotone-intensity.toml", "--out", "out", "--jobs", 1)
     cli("report", "out", "--out", "all")
-    counted, apart = Path("all/README.md").read_text("utf-8").split("**Outside a theorem's")
-    assert "[Theorem 3]" in counted
-    assert " of 2 |" not in counted
-    assert "exponential, Hellinger is outside Theorem 3: it is stated for l1." in apart
+    (row,) = re.findall(r"\| Theorem 3 .*", Path("all/README.md").read_text("utf-8"))
+    assert "the closest of" not in row
+    assert Path("all/figures/theorems.png").exists()
+    assert "Hellinger is outside Theorem 3, and not" in Path("all/report.html").read_text("utf-8")
 
 
 def test_a_claim_finds_its_evidence_by_id_whatever_the_case_is_called(cli):
@@ -175,14 +164,14 @@ def test_a_claim_finds_its_evidence_by_id_whatever_the_case_is_called(cli):
         cli("run", "own.toml", "--out", "out", "--jobs", 1)
         found = cli("report", "out", "--out", "all")
         assert found[0] == status
-    assert Path("all/README.md").read_text("utf-8").count("[Proposition 1]") == 2
+    assert Path("all/README.md").read_text("utf-8").count("| Proposition 1") == 2
     assert "no evidence for Proposition 1" in found[2]
 
 
 def test_every_claim_of_the_papers_has_a_shipped_case():
-    for claim in CLAIMS:
-        keys = tomllib.loads(catalog.shipped_studies()[study_of(claim.id)].read_text("utf-8"))
-        assert claim.id in [case.get("id", keys.get("id")) for case in keys.get("cases", [{}])]
+    for id in (id for part in CLAIMS.values() for claim in part for id in claim.ids):
+        keys = tomllib.loads(catalog.shipped_studies()[study_of(id)].read_text("utf-8"))
+        assert id in [case.get("id", keys.get("id")) for case in keys.get("cases", [{}])]
 
 
 def test_verify_runs_each_study_under_each_seed(cli, monkeypatch):
@@ -193,7 +182,7 @@ def test_verify_runs_each_study_under_each_seed(cli, monkeypatch):
         monkeypatch.setattr(module, "STRATEGIES", compute.STRATEGIES[:1])
     monkeypatch.setattr(reproduce, "reproduce", partial(reproduce.reproduce, replicates=2))
     assert cli("verify", "--seeds", 2, "--jobs", 1, "--report", "all")[0] == 0
-    assert Path("all/README.md").read_text("utf-8").count("with seeds 0, 1.") == 2
+    assert Path("all/README.md").read_text("utf-8").count("Under seed 1, every verdict") == 1
 
 
 def test_the_reproduction_sets_the_paper_beside_the_computation(cli, monkeypatch):
@@ -212,5 +201,6 @@ def test_the_reproduction_sets_the_paper_beside_the_computation(cli, monkeypatch
             cells["exp(-t)", strategy]["published"], rel=0.5
         )
     assert Path("out/figures/figure-3.pdf").exists()
+    assert "11.42" in Path("out/report.html").read_text("utf-8")
     assert cli("report", "out", "--out", "all")[0] == 0
     assert "Table 2" in Path("all/report.html").read_text("utf-8")

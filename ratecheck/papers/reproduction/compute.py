@@ -21,6 +21,7 @@ from ratecheck.papers.reproduction.numbers import (
     is_unusual,
 )
 from ratecheck.papers.reproduction.published import (
+    CLUSTERS,
     INTENSITIES,
     MASS_PRIOR,
     SIZES,
@@ -71,6 +72,7 @@ class CellTrial:
             "error": posterior.distance(truth, "l1 of median").item(),
             "events": len(events),
             "gamma": posterior.gamma,
+            "clusters": posterior.trace["clusters"].mean(),
             "converged": posterior.converged,
         }
         grid = np.linspace(0.01, UPPER - 0.01, 400)
@@ -129,6 +131,7 @@ def _cell(results: Results, intensity: Intensity, size: int, strategy: int) -> T
     ours = {name: each.mean[each.n == SIZES[size]] for name, each in outcomes.items()}
     fixed, error = STRATEGIES[strategy] == "fixed", intensity.errors[strategy][size]
     gamma = intensity.factor * intensity.gamma_star if fixed else intensity.gamma_hats[size]
+    counted = intensity is INTENSITIES[0] and size == 0 and "clusters" in ours
     return TableCell(
         intensity=intensity.label,
         n=SIZES[size],
@@ -139,4 +142,5 @@ def _cell(results: Results, intensity: Intensity, size: int, strategy: int) -> T
         gamma=Beside.of(gamma, ours["gamma"]),
         seconds=Beside.of(intensity.seconds[strategy][size], ours["seconds"]),
         error=Beside.of(error, ours["error"]),
+        clusters=Beside.of(CLUSTERS[strategy], ours["clusters"]) if counted else None,
     )

@@ -37,6 +37,7 @@ class TableCell(BaseModel):
     gamma: Beside
     seconds: Beside
     error: Beside
+    clusters: Beside | None = None  # where the paper gives their number
 
     @property
     def verdict(self) -> str:

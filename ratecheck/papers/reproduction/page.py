@@ -1,6 +1,6 @@
 """The tables, figures and page of the reproduction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -13,7 +13,6 @@ from ratecheck.papers.reproduction import SUMMARY
 from ratecheck.papers.reproduction.compute import outcomes_of
 from ratecheck.papers.reproduction.numbers import Reproduced, TableCell
 from ratecheck.papers.reproduction.published import INTENSITIES, SIZES, STRATEGIES, Intensity
-from ratecheck.papers.seeds import agreed
 from ratecheck.report.figures import draw_band, figure_files, styled
 from ratecheck.report.page import render
 from ratecheck.report.sheets import Cell, Columns, Sheet, figures
@@ -34,34 +33,44 @@ def write_reproduction(results: Results, numbers: Reproduced, folder: Path) -> N
     for place, intensity in enumerate(INTENSITIES, 1):
         files |= figure_files(_figure(results, intensity), f"figures/figure-{place}")
         images[intensity.label] = files[f"figures/figure-{place}.png"]
-    values = {"reproductions": [numbers], "tables": tables([numbers]), "images": images}
-    page = render("section-4-3.html", "ratecheck.papers", **values)
+    values = {"reproductions": [numbers], "tables": tables(numbers), "images": images}
+    page = render("section-4-3.html", "ratecheck.papers", **values, headline=headline(numbers))
     output_for(folder).write(files | {"report.html": page.encode()})
 
 
-def tables(runs: Sequence[Reproduced]) -> list[Sheet]:
-    """The first seed's numbers. A cell's verdict needs every seed."""
-    cells = runs[0].cells
+def headline(run: Reproduced) -> str:
+    agreeing = sum(not cell.disagrees for cell in run.cells)
+    return f"{agreeing} of the {len(run.cells)} errors in Table 2 agree with the computation"
+
+
+def changes(runs: Sequence[Reproduced]) -> Iterator[str]:
+    """The cells whose verdict depends on the seed."""
+    for each in zip(*(run.cells for run in runs), strict=True):
+        if len({cell.verdict for cell in each}) > 1:
+            place = f"{each[0].intensity}, n = {each[0].n}, {each[0].strategy}"
+            yield f"Table 2, {place}: {', '.join(cell.verdict for cell in each)}."
+
+
+def tables(run: Reproduced) -> list[Sheet]:
+    cells = run.cells
     estimated = [cell for cell in cells if cell.strategy == "empirical"]
     first = _places(estimated) | _beside(estimated, "events", 0) | _beside(estimated, "gamma", 4)
-    seeds = zip(*(run.cells for run in runs), strict=True)
-    verdicts = [agreed(cell.verdict for cell in each) for each in seeds]
-    second = (
-        _places(cells)
-        | {"strategy": [cell.strategy for cell in cells]}
-        | _beside(cells, "error", 3)
-    )
-    second |= {"verdict": [Cell(each, tone=each) for each in verdicts]} | _beside(
-        cells, "seconds", 1
-    )
-    return [
+    second = _places(cells) | {"strategy": [cell.strategy for cell in cells]}
+    second |= _beside(cells, "error", 3) | {
+        "verdict": [Cell(c.verdict, tone=c.verdict) for c in cells]
+    }
+    found = [
         Sheet.of(first, "Table 1: the number of events, and the estimate of γ."),
-        Sheet.of(second, "Table 2: the L1 error of the posterior median, with Table 1's times."),
         Sheet.of(
-            {key: [row[key] for row in MISPRINTS] for key in MISPRINTS[0]},
-            "Where Donnet et al. cannot be taken literally.",
+            second | _beside(cells, "seconds", 1),
+            "Table 2: the L1 error of the posterior median, with Table 1's times.",
         ),
     ]
+    if counted := [cell for cell in cells if cell.clusters]:
+        third = _places(counted) | {"strategy": [cell.strategy for cell in counted]}
+        third |= _beside(counted, "clusters", 2)
+        found.append(Sheet.of(third, "The posterior mean of the number of clusters."))
+    return [*found, Sheet.of_rows(MISPRINTS, "Where Donnet et al. cannot be taken literally.")]
 
 
 def _places(cells: Sequence[TableCell]) -> Columns:

@@ -7,6 +7,7 @@ from ratecheck.truths import Arccos, Exponential, Step, Truth
 SIZES = (500, 1000, 2000)
 STRATEGIES = ("empirical", "fixed", "hierarchical", "hierarchical 2")
 MASS_PRIOR = (0.1, 0.1)
+CLUSTERS = (4.21, 11.42, 6.98, 3.77)  # for the first intensity and size, by strategy
 
 BySize = tuple[float, float, float]
 
