@@ -11,9 +11,9 @@ from scipy import special
 
 from ratecheck.core.diagnostics import Diagnostics
 from ratecheck.core.records import Outcome
+from ratecheck.results.result import RateResult
 from ratecheck.verdict.claim import Claim, checked
 from ratecheck.verdict.evidence import Evidence, Point
-from ratecheck.verdict.judge import judge
 
 PINS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["pins"]
 
@@ -32,12 +32,13 @@ def study(
     far=(0, 0),  # at the first size, how far out the strays' logs lie, and their own slope
     far_sets=(0, 0),  # their share of the data sets, at the first size and at the last
     far_mass=(0, 0),  # and of each posterior
-    trouble=("", 0, 0),  # "failed" or "unconverged", at which size, and how many of the highest
+    trouble=("", 0, 0),  # "failed" or "unconverged", from which size on, and how many of the highest
     **options,
 ):
     sizes, options = 256 * 4.0 ** np.arange(len(slopes) + 1), checked(options)
     x, outcomes = np.log(sizes / 256), []
-    means = np.cumsum([0, *slopes]) * np.log(4)
+    side = -1 if options["bound"] == "lower" else 1  # then its strays lie near the truth
+    means = side * np.cumsum([0, *slopes]) * np.log(4)
     noise, far_sets, far_mass = (
         np.geomspace(*np.maximum(ends, 1e-9), len(x)) for ends in (noise, far_sets, far_mass)
     )
@@ -48,8 +49,8 @@ def study(
         stray[replicates - round(far_sets[k] * replicates) :] = True
         stray[:, draws - round(far_mass[k] * draws) :] = True
         logs = np.where(stray, np.maximum(logs, far[0] + far[1] * x[k] + offsets / 4), logs)
-        for place, row in enumerate(np.exp(logs)[::-1]):
-            kind = trouble[0] if k == trouble[1] and place < trouble[2] else ""
+        for place, row in enumerate(np.exp(side * logs)[::-1]):
+            kind = trouble[0] if k >= trouble[1] and place < trouble[2] else ""
             diagnostics = Diagnostics(2, 5, converged=False) if kind == "unconverged" else None
             outcome = Outcome(row.mean(), row, (row.mean() / 9, row.mean() * 9), diagnostics)
             outcomes.append(None if kind == "failed" else outcome)
@@ -58,7 +59,9 @@ def study(
 
 
 def found(evidence, rate, options):
-    """The verdict, the branch that gives it, and any replicates that it asks for."""
-    finding = judge(evidence, Claim.of(rate, options, evidence.sizes, {}), 0.025)[0]
+    """The verdict, the branch that gives it, and what else the rule says."""
+    result = RateResult(evidence, Claim.of(rate, options, evidence.sizes, {}))
+    finding = result.findings[0]
     asked = f", {finding.replicates} replicates" if finding.replicates else ""
-    return f"{finding.verdict}: {finding.part}, {finding.code}{asked}"
+    sharp = "" if result.sharpness == "unknown" else f", {result.sharpness}"
+    return f"{finding.verdict}: {finding.code}{asked}{sharp}, onset {result.onset:.0f}"

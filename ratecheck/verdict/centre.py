@@ -51,7 +51,7 @@ class Run:
 
     @classmethod
     def of(cls, curve: Curve, unit: float) -> "Run":
-        curve = replace(curve, rough=curve.rough or _is_saw_toothed(curve))
+        curve = replace(curve, rough=_is_saw_toothed(curve))
         fewest = levels.FEWEST_ROUGH_SIZES if curve.rough else levels.FEWEST_SIZES
         latest = max(len(curve) - max(fewest, math.ceil(len(curve) * levels.SHORTEST_RUN)), 0)
         for start in np.unique(np.linspace(0, latest, levels.MOST_STARTS).round().astype(int)):
@@ -89,7 +89,7 @@ def judge_centre(curve: Curve, target: Target, risk: float) -> Finding:
     that is seen to keep falling has the first, however slowly, and else a flat one has the second.
     """
     found = _judge(curve, target, risk)
-    if target.ceiling == 0 and found.verdict != "holds":
+    if target.ceiling == 0:
         stays = _judge(curve.times(-1), Target(target.unit, target.unit, side=-1), risk)
         if stays.verdict == "holds" and not _keeps_falling(curve, target, risk):
             return found._replace(verdict="violated", part="centre", code="stays", replicates=0)
@@ -151,7 +151,7 @@ def _excuse(curve: Curve, run: Run, loose: Curve, target: Target, risk: float) -
     carry = levels.CARRY_IF_STRAIGHT if run.whole else levels.CARRY
     if loose.slope().value + carry * loose.turn().value < 0:
         return "steepens"
-    if target.side < 0 and run.bend and _may_spurt(run, target, risk) and _within_reach(run, loose):
+    if run.bend and _may_spurt(run, target, risk) and _within_reach(run, loose):
         return "spurts"
     before, last = np.diff(curve.means[-3:]) / np.diff(curve.x[-3:])
     if (
