@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ratecheck.core.options import ClaimOptions as ClaimOptions
     from ratecheck.execution.command import Command as Command
     from ratecheck.execution.trials import replay as replay
+    from ratecheck.metrics.parameters import distance as distance
     from ratecheck.models.data_fit import DataFit as DataFit
     from ratecheck.models.data_fit import fit_data as fit_data
     from ratecheck.rates import Rate as Rate
@@ -44,6 +45,7 @@ _HOMES = {
     "DataFit": "models.data_fit",
     "compare": "results.comparison",
     "Comparison": "results.comparison",
+    "distance": "metrics.parameters",
     "Command": "execution.command",
     "Rate": "rates",
     "Plan": "study.planner",

@@ -7,10 +7,12 @@ from ratecheck.truths import (
     Exponential,
     GaussianMixture,
     Laplace,
+    OwnTruth,
     Rough,
     SciPy,
     Step,
     Uniform,
+    as_truth,
 )
 
 
@@ -55,3 +57,36 @@ def test_the_rough_family_is_its_series(beta, c):
     series = k ** (-beta - 0.5) * np.cos(2 * k * x + 2 * np.pi * (k**2 * (5**0.5 - 1) / 2 % 1))
     ratio = Rough(beta=beta).density(x) / (stats.norm.pdf(x) * (1 + c * series.sum(axis=0)))
     assert ratio == pytest.approx(ratio[0], rel=1e-6)
+
+
+class Wrapped(stats.rv_continuous):
+    """Its draws are those of another law."""
+
+    def _pdf(self, x):
+        return stats.cauchy.pdf(x)
+
+    def _cdf(self, x):
+        return stats.cauchy.cdf(x)
+
+    def _rvs(self, size, random_state):
+        return random_state.standard_cauchy(size) % 3
+
+
+@pytest.mark.parametrize("make", [as_truth, OwnTruth])
+@pytest.mark.parametrize(
+    "law",
+    [
+        stats.vonmises(1, loc=1),
+        stats.vonmises_line(4, -5, 3),
+        stats.wrapcauchy(0.3, loc=2),
+        Wrapped()(loc=7),
+    ],
+)
+def test_a_law_whose_own_draws_are_wrapped_is_sampled_as_its_quantiles_say(law, make):
+    truth, rng = make(law), np.random.default_rng(0)
+    draws, edges = truth.sample(5000, rng), law.ppf(np.linspace(0.1, 0.9, 9))
+    assert truth.breaks[0] <= draws.min() < draws.max() <= truth.breaks[-1]
+    for each, fits in ((draws, True), (law.rvs(5000, rng), False)):
+        counts = np.bincount(np.searchsorted(edges, each), minlength=10)
+        assert (stats.chisquare(counts).pvalue > 0.001) == fits
+    assert truth.density(truth.breaks[-1] + 1) < 1e-12

@@ -1,5 +1,6 @@
 """What a trial returns, and the record that one call of it leaves."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,6 +13,13 @@ from ratecheck.core.diagnostics import Diagnostics
 
 KEPT_DRAWS = 1000
 UNNAMED = "distance"
+# Outcomes that tell how a fit went, and are no distances. A "divergence" may be one.
+ABOUT_THE_FIT = re.compile(
+    r"converged|r_?hat|ess([_. ]bulk|[_. ]tail)?|\w+__"
+    r"|(.+ |(n|num)[_.]?)?diverg(ences|ent|ing)([_. ]transitions)?"
+    r"|((wall|cpu|run|fit|sampling|elapsed|total)[_. ]?)?(time|seconds|secs|elapsed|duration)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Measurement:
     notes: tuple[str, ...] = ()
     band: Callable[[], Band] | None = None  # called for the first replicate at each size
     details: Any = None  # anything else to store, as JSON
+    posterior: Any = None  # a built-in model's, for a replay; it is not stored
 
 
 Trial = Callable[..., Any]  # of n, rng and a design point's parameters
@@ -64,10 +73,6 @@ class Outcome(NamedTuple):
     chain_means: tuple[float, float]  # the smallest and the largest
     diagnostics: Diagnostics | None = None  # None unless the draws came as chains
     flag: bool = False  # it was true or false
-
-    @property
-    def converged(self) -> bool:
-        return self.diagnostics is None or self.diagnostics.converged
 
 
 class Fit(NamedTuple):

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ratecheck.core.arrays import Floats
+from ratecheck.core.chains import by_chain, counters
 from ratecheck.core.diagnostics import Diagnostics, diagnose
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import KEPT_DRAWS, UNNAMED, Band, Fit, Measurement, Outcome
 from ratecheck.core.text import printable, size_text
 
 MOST_OUTCOMES = 1000
-COUNTERS = ("chain", "draw")
 MASKED = "masked draws were left out"
 
 
@@ -25,11 +25,13 @@ def as_measurement(result: Any) -> Measurement:
     if isinstance(result, float) or (type(result) is np.ndarray and not result.dtype.names):
         return Measurement({UNNAMED: result})
     if isinstance(result, Mapping):
-        return Measurement(result)
+        return _joined(table_outcomes(result) if "chain" in result else result)
     if hasattr(result, "_asdict"):
-        return Measurement(result._asdict())
+        return _joined(result._asdict())
     if dataclasses.is_dataclass(result) and not isinstance(result, type):
-        return Measurement({f.name: getattr(result, f.name) for f in dataclasses.fields(result)})
+        return _joined({f.name: getattr(result, f.name) for f in dataclasses.fields(result)})
+    if across := counters(getattr(getattr(result, "columns", None), "names", ())):
+        result = result.stack(list(across.values()))  # a column for each chain, or for each draw
     labels = getattr(getattr(result, "dtype", None), "names", None)
     for attribute in ("column_names", "columns", "index"):  # of Arrow, a DataFrame, a Series
         if labels is None and not callable(found := getattr(result, attribute, None)):
@@ -39,79 +41,86 @@ def as_measurement(result: Any) -> Measurement:
     return Measurement({UNNAMED: result})
 
 
+def _joined(named: Mapping[str, Any]) -> Measurement:
+    """One that came from `ratecheck.distance` brings its diagnostics, and its other outcomes."""
+    outcomes, diagnostics, notes = dict(named), {}, dict[str, None]()
+    for name, part in named.items():
+        if isinstance(part, Measurement) and UNNAMED in part.diagnostics:
+            outcomes[name], diagnostics[name] = part.outcomes[UNNAMED], part.diagnostics[UNNAMED]
+            outcomes |= {f"{name} {k}": x for k, x in part.outcomes.items() if k != UNNAMED}
+            notes |= dict.fromkeys(part.notes)
+    return Measurement(outcomes, diagnostics, tuple(notes))
+
+
 def table_outcomes(columns: Mapping[Any, Any]) -> Mapping[Any, Any]:
-    """A table has a row for each draw. With a column `chain`, each outcome is (chains, draws)."""
-    counters = {str(name).lower().strip("._"): name for name in columns}
-    outcomes = {n: columns[n] for n in columns if n not in [counters.get(key) for key in COUNTERS]}
-    if "chain" not in counters:
-        return outcomes
-    chains = np.atleast_1d(columns[counters["chain"]])
-    lengths = np.unique(chains, return_counts=True)[1]
-    if np.ptp(lengths):
-        raise ValueError(f"the chains are not equally long: they have {lengths.tolist()} draws")
-    order = np.argsort(chains, kind="stable")
-    return {n: np.atleast_1d(x)[order].reshape(len(lengths), -1) for n, x in outcomes.items()}
+    """A table has a row for each draw. A column `chain` becomes the labels of the others."""
+    if "chain" not in (found := counters(columns)):
+        return {name: x for name, x in columns.items() if name not in found.values()}
+    import pandas as pd  # slow to import, and most trials have no table
+
+    return dict(pd.DataFrame(columns).set_index(list(found.values())))
 
 
 def to_fit(
     result: Measurement, n: float, replicate: int, band: Band | None = None, seconds: float = 0.0
 ) -> Fit:
     """Check and summarise what a trial returned."""
-    outcomes, problem, notes = {}, None, result.notes
+    outcomes, problem, notes, converged = {}, None, result.notes, True
     if not 0 < len(result.outcomes) <= MOST_OUTCOMES and result.details is None:
         raise InputError(
             f"the trial returned {len(result.outcomes):,} outcomes; return from 1 to {MOST_OUTCOMES:,}"
         )
     for key, values in result.outcomes.items():
-        name = printable(str(key))
+        name, given = printable(str(key)), result.diagnostics.get(key)
+        what = f"the trial's {name} at size {size_text(n)}, replicate {replicate},"
+        draws = np.asarray(values) if given else _draws(values, what)
         if np.ma.is_masked(values):
-            values, notes = _unmasked(values), (*notes, MASKED)
-        draws = _checked(values, name, n, replicate)
-        outcome = outcome_of(draws, result.diagnostics.get(key))
-        if outcome:
+            draws, notes = _unmasked(values), (*notes, MASKED)
+        if name.lower() == "converged":
+            converged = bool((draws > 0).all())
+        if outcome := outcome_of(draws, given):
             outcomes[name] = outcome
         else:
             problem = f"the {name} is {draws[~np.isfinite(draws)][0]}"
+    if not converged:
+        outcomes = {name: _unconverged(each) for name, each in outcomes.items()}
     notes = tuple(map(printable, notes))
     return Fit(n, replicate, outcomes, problem, notes, band, False, seconds, result.details)
 
 
-def _unmasked(values: Any) -> Any:
+def _unconverged(outcome: Outcome) -> Outcome:
+    found = outcome.diagnostics or Diagnostics(math.nan, math.nan, False)
+    return outcome._replace(diagnostics=dataclasses.replace(found, converged=False))
+
+
+def _unmasked(values: Any) -> np.ndarray:
     if values.ndim == 2 and values.shape[1] > 1:
         chains = [chain.compressed() for chain in values]
         values = np.array([chain[: min(map(len, chains))] for chain in chains])
-    elif values.ndim <= 2:
+    else:
         values = values.compressed()
-    return values if values.size else np.nan
+    return values if values.size else np.array(np.nan)
 
 
-def _checked(values: Any, name: str, n: float, replicate: int) -> Any:
-    advice = "return a number, or draws shaped (draws,) or (chains, draws)"
+def _draws(values: Any, what: str) -> np.ndarray:
+    if isinstance(values, tuple) and 1 < len(values) < 10:
+        advice = "name several outcomes in a dictionary, or return draws as an array"
+        raise InputError(f"{what} is a tuple of {len(values)}; {advice}")
     try:
-        if set(COUNTERS) <= set(getattr(values, "dims", ())):  # as ArviZ labels them
-            values = values.transpose(*COUNTERS, ...)
-        draws = np.asarray(values)
+        draws = by_chain(values, what)
         if draws.dtype == object and values is not None:  # a Series of mixed types, or fractions
             draws = draws.astype(float)
-    except (ValueError, TypeError, OverflowError):
+    except InputError:
+        raise
+    except (ValueError, TypeError, OverflowError, AttributeError):
         draws = np.asarray(None)
-    if isinstance(values, tuple) and 1 < len(values) < 10:
-        found, advice = (
-            f"a tuple of {len(values)}",
-            "name several outcomes in a dictionary, or return draws as an array",
-        )
-    elif (
-        draws.dtype.kind not in "fiub"
-        or draws.ndim > 2
-        or draws.size == 0
-        or isinstance(values, str)
-    ):
+    if draws.dtype.kind not in "fiub" or draws.ndim > 2 or draws.size == 0:
         found = f"an array of shape {draws.shape}" if draws.ndim else f"{values!r:.80}"
-    else:
-        return draws
-    raise InputError(
-        f"the trial's {name} at size {size_text(n)}, replicate {replicate}, is {found}; {advice}"
-    )
+        raise InputError(
+            f"{what} is {found}; return a number, draws shaped (draws,) or (chains, draws), "
+            "or `ratecheck.distance` of a posterior"
+        )
+    return draws
 
 
 def outcome_of(values: np.ndarray, given: Diagnostics | None = None) -> Outcome | None:

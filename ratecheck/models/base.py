@@ -104,7 +104,8 @@ class CurveModel(Model):
             if found:
                 diagnostics[str(metric)] = worst([found[name], *hyperparameters])
         outcomes = _recorded(posterior, truth) | distances
-        return Measurement(outcomes, diagnostics, posterior.notes, partial(posterior.band, truth))
+        band = partial(posterior.band, truth)
+        return Measurement(outcomes, diagnostics, posterior.notes, band, posterior=posterior)
 
 
 def _recorded(posterior: Posterior, truth: Truth) -> dict[str, ArrayLike]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field, PlainSerializer
 
 from ratecheck.core.arrays import Floats, grid_points
+from ratecheck.core.chains import by_chain
 from ratecheck.core.diagnostics import diagnose
 from ratecheck.core.settings import Count
 from ratecheck.models.base import CurveModel
@@ -86,7 +87,10 @@ class OwnModel(CurveModel):
         if (high - low) / self.points > 8 * truth.resolution:
             raise ValueError(f"{self.points:,} points cannot resolve {truth.label}; raise `points`")
         grid = low + (np.arange(self.points) + 0.5) * (high - low) / self.points
-        values = np.asarray(self.fit(truth.sample(n, rng), grid, rng), dtype=float)
+        fitted = self.fit(truth.sample(n, rng), grid, rng)
+        values = np.asarray(
+            by_chain(fitted, "fit's result") if np.ndim(fitted) == 3 else fitted, float
+        )
         if not 1 <= values.ndim <= 3 or values.shape[-1] != self.points:
             raise ValueError(
                 f"fit returned shape {values.shape}; its last axis must be the grid's {self.points}"

@@ -131,4 +131,5 @@ class GaussianSequence(Model):
     def measure(
         self, truth: PowerSequence, metrics: Sequence[Metric], n: int, rng: Generator
     ) -> Measurement:
-        return Measurement({"l2": self.fit(self.simulate(truth, n, rng), n).distance(truth, rng)})
+        posterior = self.fit(self.simulate(truth, n, rng), n)
+        return Measurement({"l2": posterior.distance(truth, rng)}, posterior=posterior)

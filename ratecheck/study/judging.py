@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar, Unpack
 from ratecheck.core.errors import InputError
 from ratecheck.core.groups import grouped
 from ratecheck.core.options import ClaimOptions, spelling_out_claim
-from ratecheck.core.records import UNNAMED, Fit
+from ratecheck.core.records import ABOUT_THE_FIT, UNNAMED, Fit
 from ratecheck.core.text import same_value
 from ratecheck.execution.store import Store, open_store
 from ratecheck.rates import RateLike
@@ -156,7 +156,8 @@ def judged_metrics(fits: Sequence[Fit], wanted: Iterable[str]) -> list[str]:
     if EVERY_METRIC not in wanted:
         return [metric for metric in wanted if metric]
     flags = {name: each.flag for fit in fits for name, each in fit.outcomes.items()}
-    return [name for name, flag in flags.items() if not flag] if flags else [UNNAMED]
+    numbers = [name for name, flag in flags.items() if not flag] if flags else [UNNAMED]
+    return [name for name in numbers if not ABOUT_THE_FIT.fullmatch(name)] or numbers
 
 
 def pairs(ranking: Ranking, checks: Sequence[Named]) -> Iterator[tuple[Named, Named]]:

@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError, unknown
@@ -28,6 +28,11 @@ def _scipy_family(name: str) -> "rv_continuous":
     if name not in families:
         raise unknown("continuous SciPy distribution", name, families)
     return families[name]
+
+
+def _on_the_line(name: str) -> str:
+    """The density of SciPy's `vonmises` repeats for ever, so it has no mass of 1."""
+    return "vonmises_line" if name == "vonmises" else name
 
 
 class _Distribution(Truth):
@@ -54,7 +59,8 @@ class _Distribution(Truth):
         return self.law.ppf(shares)
 
     def sample(self, n: int, rng: Generator) -> Floats:
-        return self.law.rvs(size=n, random_state=rng)
+        """SciPy wraps a circular law's draws after it has shifted them, but not its quantiles."""
+        return self.law.dist.rvs(*self.law.args, size=n, random_state=rng) * self.scale + self.loc
 
 
 class Normal(_Distribution):
@@ -70,7 +76,7 @@ class Normal(_Distribution):
 
     @property
     def law(self) -> "rv_frozen":
-        return _scipy_family("norm")(self.loc, self.scale)
+        return _scipy_family("norm")(loc=self.loc, scale=self.scale)
 
     @property
     def regularity(self) -> Regularity:
@@ -90,7 +96,7 @@ class Laplace(_Distribution):
 
     @property
     def law(self) -> "rv_frozen":
-        return _scipy_family("laplace")(self.loc, self.scale)
+        return _scipy_family("laplace")(loc=self.loc, scale=self.scale)
 
     @property
     def regularity(self) -> Regularity:
@@ -109,7 +115,7 @@ class SciPy(_Distribution):
     """
 
     name: ClassVar[str] = "scipy"
-    distribution: str
+    distribution: Annotated[str, AfterValidator(_on_the_line)]
     args: tuple[Number, ...] = ()
     beta: Positive | None = None
     r: Positive | None = None

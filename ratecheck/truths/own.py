@@ -1,7 +1,7 @@
 """A truth of the user's own: a density function, or any continuous distribution object."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from ratecheck.core.errors import InputError
 from ratecheck.core.settings import Positive
 from ratecheck.core.text import parameters_text, value_text
 from ratecheck.truths.base import CELLS, Regularity, Truth
-from ratecheck.truths.distributions import tail_exponent
+from ratecheck.truths.distributions import SciPy, tail_exponent
 
 NEGLIGIBLE = 1e-12  # the mass left out in each tail
 FEWEST_CELLS = 200  # of the table, between a function's quartiles
@@ -55,15 +55,15 @@ class OwnTruth(Truth):
 
     @model_validator(mode="after")
     def _usable(self) -> "OwnTruth":
-        if not (self._is_law or callable(self.source)) or _is_discrete(self.source):
+        if not (self._law or callable(self.source)) or _is_discrete(self.source):
             raise InputError(
                 f"a truth is a density function or a continuous distribution, not {self.source!r:.80}"
             )
-        if self.support and (self._is_law or not self.support[0] < self.support[1]):
+        if self.support and (self._law or not self.support[0] < self.support[1]):
             raise InputError("support is a function's (lower, upper); a distribution has its own")
         try:
             low, high = self.breaks
-            narrow = not self._is_law and np.ptp(
+            narrow = not self._law and np.ptp(
                 self.quantile(np.array([0.25, 0.75]))
             ) * CELLS < FEWEST_CELLS * (high - low)
         except InputError:
@@ -80,9 +80,12 @@ class OwnTruth(Truth):
             )
         return self
 
-    @property
-    def _is_law(self) -> bool:
-        return hasattr(self.source, "pdf")
+    @cached_property
+    def _law(self) -> Any:
+        """None if the source is a function."""
+        if SciPy.has(self.source):
+            return SciPy.of(self.source).law
+        return self.source if hasattr(self.source, "pdf") else None
 
     def label_without(self, keys: Iterable[str]) -> str:
         """The stated smoothness is no part of it, so it does not change the data."""
@@ -101,12 +104,12 @@ class OwnTruth(Truth):
 
     @property
     def _stated_support(self) -> tuple[float, float]:
-        return self.source.support() if self._is_law else self.support or (-np.inf, np.inf)
+        return self._law.support() if self._law else self.support or (-np.inf, np.inf)
 
     def shape(self, t: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            values = np.asarray(self.source.pdf(t) if self._is_law else self.source(t), dtype=float)
-        if not self._is_law and not (values >= 0).all():
+            values = np.asarray(self._law.pdf(t) if self._law else self.source(t), dtype=float)
+        if not self._law and not (values >= 0).all():
             at = np.ravel(t)[np.argmin(values >= 0)]
             raise InputError(
                 f"the truth {self.label} is negative or NaN at {at:.6g}; give its `support`"
@@ -114,30 +117,27 @@ class OwnTruth(Truth):
         return np.broadcast_to(values, np.shape(t))
 
     def density(self, t: ArrayLike) -> Floats:
-        return self.shape(np.asarray(t, dtype=float)) if self._is_law else super().density(t)
+        return self.shape(np.asarray(t, dtype=float)) if self._law else super().density(t)
 
     def quantile(self, shares: Floats) -> Floats:
-        if not self._is_law:
+        if not self._law:
             return super().quantile(shares)
-        return (getattr(self.source, "ppf", None) or self.source.icdf)(shares)
+        return (getattr(self._law, "ppf", None) or self._law.icdf)(shares)
 
     def sample(self, n: int, rng: Generator) -> Floats:
-        if hasattr(self.source, "icdf"):
-            return self.source.sample(n, rng=rng)
-        family = getattr(self.source, "dist", self.source)
-        quick = self._is_law and any(
-            {"_rvs", "_ppf"} & vars(kind).keys() for kind in type(family).__mro__[:-3]
-        )
-        # Given only a pdf, SciPy integrates and solves for each draw.
-        return (
-            self.source.rvs(size=n, random_state=rng)
-            if quick
-            else self.table.quantile(rng.random(n))
-        )
+        """A law of the user's is sampled through its quantiles, so the data follow its density."""
+        if SciPy.has(self.source):
+            return SciPy.of(self.source).sample(n, rng)
+        if hasattr(self._law, "icdf"):
+            return self._law.sample(n, rng=rng)
+        families = type(getattr(self._law, "dist", self._law)).__mro__[:-3]
+        if self._law and not any("_ppf" in vars(each) for each in families):
+            return self.fine_table.quantile(rng.random(n))  # SciPy would solve for each draw
+        return super().sample(n, rng)
 
     @property
     def regularity(self) -> Regularity:
-        log_density = self.source.logpdf if self._is_law else lambda t: np.log(self.shape(t))
+        log_density = self._law.logpdf if self._law else lambda t: np.log(self.shape(t))
         return Regularity(self.beta, self.r, tail_exponent(self, log_density, self._stated_support))
 
 
@@ -152,7 +152,7 @@ def _ends(truth: OwnTruth) -> tuple[float, float]:
     low, high = map(float, truth._stated_support)
     if np.isfinite([low, high]).all():
         return low, high
-    if truth._is_law:
+    if truth._law:
         first, last = truth.quantile(np.array([NEGLIGIBLE, 1 - NEGLIGIBLE]))
     else:
         start = low if np.isfinite(low) else high if np.isfinite(high) else 0.0
