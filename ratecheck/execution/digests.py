@@ -222,17 +222,12 @@ class Lasting(Digester):
         if path or isinstance(value, _CHANGING) or not (steady or _wraps(value)):
             return b"left out"
         if value is self._value and len(self._met) < MOST_NAMES:
-            if isinstance(value, Namespace | SimpleNamespace):
-                self._holders[id(value)] = (
-                    self._name,
-                    vars(value),
-                )  # it may have `jobs` and the like
+            if isinstance(value, Namespace | SimpleNamespace):  # it may have `jobs` and the like
+                self._holders[id(value)] = self._name, vars(value)
                 return [type(value)]
             if isinstance(value, dict) and len(value) < MOST_NAMES:
-                self._holders[id(value)] = (
-                    self._name,
-                    {k: v for k, v in value.items() if type(k) is str},
-                )
+                named = {key: each for key, each in value.items() if type(key) is str}
+                self._holders[id(value)] = self._name, named
         if isinstance(value, BaseModel):  # without what it has cached
             return [type(value), {name: getattr(value, name) for name in type(value).model_fields}]
         return super().persistent_id(value)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -12,7 +13,7 @@ from ratecheck.core.errors import InputError
 from ratecheck.core.records import Fit, Trial
 from ratecheck.execution.command import Command
 from ratecheck.execution.files import contents_of, placed, provide
-from ratecheck.execution.memory import Weighed
+from ratecheck.execution.memory import weighed
 from ratecheck.execution.packing import Packed
 from ratecheck.execution.trials import error_text, run_trial
 from ratecheck.execution.user_code import UserCode
@@ -55,7 +56,7 @@ class Job:
             return [self._fit(n, replicate) for _, n, replicate in tasks]
 
     def _fit(self, n: float, replicate: int) -> Fit:
-        trial = Weighed(self.trial) if replicate == WEIGHING else self.trial
+        trial = partial(weighed, self.trial) if replicate == WEIGHING else self.trial
         return run_trial(trial, self.seed, n, max(replicate, 0), self.parameters)
 
 

@@ -1,27 +1,27 @@
 """How much memory this process may use."""
 
+import math
 import os
 import tracemalloc
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from numpy.random import Generator
 
 from ratecheck.core.records import Trial
 
 
 def memory_limit(root: Path = Path("/")) -> float:
     """The least of the machine's memory, its container's limit and its SLURM job's, in bytes."""
-    return min(psutil.virtual_memory().total, *_group_limits(root), _slurm_limit())
+    megabytes = _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * (_slurm("CPUS_ON_NODE") or 1)
+    return min(psutil.virtual_memory().total, *_group_limits(root), megabytes * 2**20 or math.inf)
 
 
 def address_space() -> float:
     """What `ulimit -v` leaves to a process like this one. Each process has that much to itself."""
     process = psutil.Process()
     limit = process.rlimit(psutil.RLIMIT_AS)[0] if hasattr(process, "rlimit") else -1
-    return max(limit - process.memory_info().vms, 0) if limit > 0 else float("inf")
+    return max(limit - process.memory_info().vms, 0) if limit > 0 else math.inf
 
 
 def _group_limits(root: Path) -> Iterator[int]:
@@ -37,27 +37,18 @@ def _group_limits(root: Path) -> Iterator[int]:
                     yield int(text)
 
 
-def _slurm_limit() -> float:
-    def number(name: str) -> int:
-        return int(text) if (text := os.environ.get(f"SLURM_{name}", "")).isdigit() else 0
-
-    megabytes = number("MEM_PER_NODE") or number("MEM_PER_CPU") * (number("CPUS_ON_NODE") or 1)
-    return megabytes * 2**20 or float("inf")
+def _slurm(name: str) -> int:
+    return int(text) if (text := os.environ.get(f"SLURM_{name}", "")).isdigit() else 0
 
 
-@dataclass(frozen=True)
-class Weighed:
-    """A trial that returns the most memory that this one takes, as Python and NumPy count it."""
-
-    trial: Trial
-
-    def __call__(self, n: float, rng: Generator, **parameters: object) -> float:
-        was_tracing = tracemalloc.is_tracing()
-        tracemalloc.start()
-        before = tracemalloc.get_traced_memory()[0]
-        try:
-            self.trial(n, rng, **parameters)
-            return float(tracemalloc.get_traced_memory()[1] - before)
-        finally:
-            if not was_tracing:
-                tracemalloc.stop()
+def weighed(trial: Trial, /, *arguments: object, **parameters: object) -> float:
+    """The most memory that a call of the trial takes, as Python and NumPy count it."""
+    was_tracing = tracemalloc.is_tracing()
+    tracemalloc.start()
+    before = tracemalloc.get_traced_memory()[0]
+    try:
+        trial(*arguments, **parameters)
+        return float(tracemalloc.get_traced_memory()[1] - before)
+    finally:
+        if not was_tracing:
+            tracemalloc.stop()

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -46,7 +47,7 @@ class Process:
 
     def _await_end(self) -> None:
         self._child.wait()
-        _end_group(self._child.pid)  # its orphans would live on, and hold its pipes open
+        _end_tree(self._child.pid)  # its orphans would live on, and hold its pipes open
 
     @property
     def alive(self) -> bool:
@@ -55,21 +56,14 @@ class Process:
     def call(
         self, function: Callable[..., T], *arguments: object, seconds: float | None = None
     ) -> T:
-        late = threading.Event()
-
-        def stop() -> None:
-            late.set()
-            self.kill()
-
-        timer = threading.Timer(seconds or 0, stop)
-        if seconds:
-            timer.start()
+        start, timer = time.monotonic(), threading.Timer(cast(float, seconds), self.kill)
+        timer.start()  # without seconds, it waits for ever
         try:
             _send(self._calls, pickle.dumps((function, arguments)))
             error, result = pickle.load(self._answers)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.close()
-            if late.is_set():
+            if seconds and time.monotonic() - start >= seconds:
                 raise Died(f"it passed the time limit of {seconds:g} s") from None
             raise Died(
                 f"its process was killed, crashed or ran out of memory (status {self._child.returncode})"
@@ -82,7 +76,7 @@ class Process:
 
     def kill(self) -> None:
         if self.alive:
-            _end_descendants(self._child.pid)
+            _end_tree(self._child.pid)
             self._child.kill()
 
     def close(self) -> None:
@@ -104,8 +98,7 @@ def serve() -> None:
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
                 waiting.put(pickle.load(calls))
-        _end_descendants(os.getpid())
-        _end_group(os.getpid())
+        _end_tree(os.getpid())
         os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
@@ -127,15 +120,12 @@ def _send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def _end_descendants(pid: int) -> None:
-    """Also those that left the process group, and all of them where there are no groups."""
+def _end_tree(pid: int) -> None:
+    """Its descendants, which may have left its group, and then the group, which has its orphans."""
     with suppress(psutil.Error):
         for process in psutil.Process(pid).children(recursive=True):
             with suppress(psutil.Error):
                 process.kill()
-
-
-def _end_group(pid: int) -> None:
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)

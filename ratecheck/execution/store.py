@@ -1,7 +1,6 @@
 """The SQLite file that keeps a study's fits. docs/running.md describes the format."""
 
 import json
-import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from ratecheck.core.diagnostics import Diagnostics
 from ratecheck.core.errors import InputError
 from ratecheck.core.folders import STORE
 from ratecheck.core.records import Band, Fit, Outcome
+from ratecheck.execution.migration import migrate
 
 FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"rchk")
@@ -41,6 +41,7 @@ CREATE TABLE outcomes (
 CREATE TABLE unrepeatable (experiment TEXT PRIMARY KEY, json TEXT NOT NULL);
 COMMIT;
 """
+_ONE = "experiment = ? AND n = ? AND replicate = ?"
 
 Identity = dict[str, object]  # all that decides an experiment's numbers
 Row = tuple[str, str, Identity]  # an experiment's name, key and identity
@@ -64,11 +65,7 @@ class Store:
             self._db.executemany("REPLACE INTO experiments VALUES (?, ?, ?)", rows)
 
     def copy(self, experiment: str, new: str) -> None:
-        with self._db:
-            for table in ("fits", "outcomes"):
-                columns = [row[1] for row in self._db.execute(f"PRAGMA table_info({table})")]
-                rows = f"SELECT ?, {', '.join(columns[1:])} FROM {table} WHERE experiment = ?"
-                self._db.execute(f"REPLACE INTO {table} {rows}", [new, experiment])
+        self.add(new, self.fits(experiment))
 
     def require(self, experiment: str, outcomes: Sequence[str]) -> None:
         """Have the fits that lack one of these run again. The outcomes that they have are kept."""
@@ -99,14 +96,8 @@ class Store:
             rows.append((*key, fit.error, notes, band, fit.retry, fit.seconds, details))
             outcomes += [(*key, name, *_row(outcome)) for name, outcome in fit.outcomes.items()]
         with self._db:
-            self._db.executemany(
-                """INSERT INTO fits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-                   ON CONFLICT (experiment, n, replicate) DO UPDATE
-                   SET (error, notes, band, retry, seconds, details) = (excluded.error,
-                       excluded.notes, excluded.band, excluded.retry, excluded.seconds, excluded.details)
-                   WHERE retry""",
-                rows,
-            )
+            self._db.executemany(f"DELETE FROM fits WHERE {_ONE} AND retry", (r[:3] for r in rows))
+            self._db.executemany(f"INSERT OR IGNORE INTO fits VALUES (?{', ?' * 8})", rows)
             self._db.executemany(f"INSERT OR IGNORE INTO outcomes VALUES (?{', ?' * 11})", outcomes)
 
     def done(self, experiment: str) -> Iterator[tuple[float, int]]:
@@ -130,27 +121,22 @@ class Store:
 
     def fits(self, experiment: str, only: tuple[float, int] | None = None) -> list[Fit]:
         """Every stored fit, or `only` one (n, replicate), by n and then by replicate."""
-        where = "experiment = ? AND n = ? AND replicate = ?" if only else "experiment = ?"
+        where = _ONE if only else "experiment = ?"
         query = f"SELECT * FROM {{}} WHERE {where} ORDER BY n, replicate, rowid"
         values = [experiment, *(only or ())]
         found: dict[tuple[float, int], dict[str, Outcome]] = defaultdict(dict)
         for _, n, k, name, *row in self._db.execute(query.format("outcomes"), values):
-            found[n, k][name] = _outcome(*row)
-        return [
-            Fit(
-                n, k, found[n, k], error, () if notes == "[]" else tuple(json.loads(notes)),
-                _band(band), bool(retry), seconds, details and json.loads(details),
-            )
-            for _, n, k, error, notes, band, retry, seconds, details in self._db.execute(
-                query.format("fits"), values
-            )
-        ]  # fmt: skip
+            found[n, k][name] = _outcome(row)
+        rows = self._db.execute(query.format("fits"), values)
+        return [Fit(n, k, found[n, k], *_rest_of_fit(row)) for _, n, k, *row in rows]
+
+    def _json(self, source: str, *values: str) -> Iterator[Any]:
+        rows = self._db.execute(f"SELECT json FROM {source} ORDER BY rowid", values).fetchall()
+        return (json.loads(text) for (text,) in rows)
 
     def unrepeatable(self, experiment: str) -> list[str] | None:
         """The outcomes that differ between runs under one seed, or None if that is not known."""
-        query = "SELECT json FROM unrepeatable WHERE experiment = ?"
-        row = self._db.execute(query, [experiment]).fetchone()
-        return json.loads(row[0]) if row else None
+        return next(self._json("unrepeatable WHERE experiment = ?", experiment), None)
 
     def set_unrepeatable(self, experiment: str, names: list[str]) -> None:
         with self._db:
@@ -159,13 +145,11 @@ class Store:
             )
 
     def manifest(self) -> dict[str, Any] | None:
-        row = self._db.execute("SELECT json FROM manifest").fetchone()
-        return json.loads(row[0]) if row else None
+        return next(self._json("manifest"), None)
 
     def versions(self) -> list[dict[str, str]]:
         """Every set of library versions that has run this study."""
-        rows = self._db.execute("SELECT json FROM versions ORDER BY rowid")
-        return [json.loads(text) for (text,) in rows]
+        return list(self._json("versions"))
 
 
 @contextmanager
@@ -185,8 +169,6 @@ def open_store(folder: Path | None, *, write: bool = False) -> Iterator[Store]:
             if write and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 db.executescript(_SCHEMA)
             if (version := _format(db, path)) < FORMAT_VERSION:
-                from ratecheck.execution.migration import migrate
-
                 if not write:
                     db.backup(db := held.enter_context(closing(sqlite3.connect(":memory:"))))
                 migrate(db, version)
@@ -222,22 +204,17 @@ def _row(outcome: Outcome) -> tuple[object, ...]:
     return outcome.mean, *outcome.chain_means, *diagnostics, draws, outcome.flag
 
 
-def _outcome(
-    mean: float,
-    low: float,
-    high: float,
-    rhat: float | None,
-    ess: float | None,
-    converged: int | None,
-    draws: bytes,
-    flag: int,
-) -> Outcome:
+def _outcome(row: Sequence[Any]) -> Outcome:
+    mean, low, high, rhat, ess, converged, draws, flag = row
     diagnostics = None
     if converged is not None:  # SQLite keeps NaN as NULL
-        rhat, ess = (value if isinstance(value, float) else math.nan for value in (rhat, ess))
+        rhat, ess = (value if isinstance(value, float) else np.nan for value in (rhat, ess))
         diagnostics = Diagnostics(rhat, ess, bool(converged))
     return Outcome(mean, np.frombuffer(draws, FLOATS), (low, high), diagnostics, bool(flag))
 
 
-def _band(stored: bytes | None) -> Band | None:
-    return Band(*np.frombuffer(stored, FLOATS).reshape(5, -1)) if stored else None
+def _rest_of_fit(row: Sequence[Any]) -> tuple[Any, ...]:
+    error, notes, band, retry, seconds, details = row
+    band = band and Band(*np.frombuffer(band, FLOATS).reshape(5, -1))
+    notes = () if notes == "[]" else tuple(json.loads(notes))
+    return error, notes, band, bool(retry), seconds, details and json.loads(details)

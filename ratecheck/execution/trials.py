@@ -84,9 +84,7 @@ def run_trial(
 def error_text(error: BaseException) -> str:
     """Without addresses, the message is the same on every run."""
     text = "".join(traceback.format_exception_only(error)).strip()
-    text = text.replace(
-        f"{type(error).__module__}.{type(error).__qualname__}", type(error).__name__, 1
-    )
+    text = text.removeprefix(f"{type(error).__module__}.")
     return printable(re.sub(r" at 0x[0-9a-f]+", "", text))[:2000]
 
 

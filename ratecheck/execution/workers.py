@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from copy import copy
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ratecheck.core.errors import InputError
@@ -120,14 +120,11 @@ def _end_run(run: str) -> None:
 def job_count(jobs: int) -> int:
     if isinstance(jobs, bool) or not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
         raise InputError(f"jobs must be from 1 to 1024, or -1 for every core, not {jobs!r}")
-    return _cores() if jobs == -1 else jobs
+    if jobs == -1:
+        from joblib import cpu_count  # it knows of affinity and of a container's quota
 
-
-@cache
-def _cores() -> int:
-    from joblib import cpu_count  # it knows of affinity and of a container's quota
-
-    return cpu_count()
+        return cpu_count()
+    return jobs
 
 
 def open_workers(count: int, client: "Client | None", *, isolated: bool) -> closing[Workers]:

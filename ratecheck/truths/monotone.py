@@ -11,6 +11,12 @@ from ratecheck.core.settings import Positive
 from ratecheck.truths.base import Truth
 
 
+class _Intensity(Truth):
+    @property
+    def breaks(self) -> tuple[float, ...]:
+        return (0.0, 8.0)
+
+
 class Step(Truth):
     """4 on [0, 3) and 2 on [3, 8]: the first intensity of Section 4.3.
 
@@ -30,7 +36,7 @@ class Step(Truth):
         return np.where(t < 3, 4.0, 2.0)
 
 
-class Exponential(Truth):
+class Exponential(_Intensity):
     """exp(-decay t) on [0, 8]: the second intensity. The text has decay 0.4, the tables 1.
 
     Parameters
@@ -47,15 +53,11 @@ class Exponential(Truth):
     name: ClassVar[str] = "exponential"
     decay: Annotated[Positive, Field(le=20)] = 0.4  # the table resolves nothing steeper
 
-    @property
-    def breaks(self) -> tuple[float, ...]:
-        return (0.0, 8.0)
-
     def shape(self, t: Floats) -> Floats:
         return np.exp(-self.decay * t)
 
 
-class Arccos(Truth):
+class Arccos(_Intensity):
     """arccos(Phi(t)) on [0, 3), then a straight line to t = 8: the third intensity.
 
     Examples
@@ -66,15 +68,11 @@ class Arccos(Truth):
 
     name: ClassVar[str] = "arccos"
 
-    @property
-    def breaks(self) -> tuple[float, ...]:
-        return (0.0, 8.0)
-
     def shape(self, t: Floats) -> Floats:
         return np.where(t < 3, np.arccos(ndtr(t)), np.arccos(ndtr(3)) * (3 / 2 - t / 6))
 
 
-class Uniform(Truth):
+class Uniform(_Intensity):
     """Flat on [0, 8]. The estimate (4.9) does not exist for half of its data sets.
 
     Examples
@@ -84,10 +82,6 @@ class Uniform(Truth):
     """
 
     name: ClassVar[str] = "uniform"
-
-    @property
-    def breaks(self) -> tuple[float, ...]:
-        return (0.0, 8.0)
 
     def shape(self, t: Floats) -> Floats:
         return np.ones_like(t)
