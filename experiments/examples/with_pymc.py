@@ -1,36 +1,36 @@
-"""A PyMC model of a Poisson mean. It needs the extra "[pymc]"."""
+"""A logistic regression in PyMC. It needs the extra "[pymc]"."""
 
+import logging
 from functools import cache
 
 import numpy as np
 import pymc as pm
 
-TRUTH = 4.0
+import ratecheck
+
+BETA = np.array([1.0, -0.5, 0.25])
+logging.getLogger("pymc").setLevel(logging.ERROR)
 
 
 @cache
-def build() -> tuple[pm.Model, pm.NUTS]:
-    """Compile once in each process; a replicate then only swaps the data."""
+def compiled():
+    """Once in each process. A replicate then only swaps the data."""
     with pm.Model() as model:
-        mean = pm.LogNormal("mean", 1, 1)
-        pm.Poisson("total", pm.Data("n", 1) * mean, observed=pm.Data("count", 1))
+        x, y = pm.Data("x", np.zeros((2, 3))), pm.Data("y", [0, 1])
+        pm.Bernoulli("seen", logit_p=x @ pm.Normal("beta", shape=3), observed=y)
         return model, pm.NUTS()
 
 
-def trial(n: int, rng: np.random.Generator) -> np.ndarray:
-    model, step = build()
+def trial(n, rng):
+    x = rng.normal(size=(n, 3))
+    y = (rng.logistic(size=n) < x @ BETA).astype(int)
+    model, step = compiled()
     with model:
-        pm.set_data({"n": n, "count": rng.poisson(n * TRUTH)})
-        options = {"progressbar": False, "compute_convergence_checks": False}
-        fit = pm.sample(400, tune=300, chains=2, cores=1, step=step, random_seed=rng, **options)
-    return abs(fit.posterior["mean"] - TRUTH)  # it has chains, so it gets R-hat and ESS
+        pm.set_data({"x": x, "y": y})
+        quiet = {"progressbar": False, "compute_convergence_checks": False}
+        fit = pm.sample(300, tune=300, chains=2, cores=1, step=step, random_seed=rng, **quiet)
+    return ratecheck.distance(fit, truth={"beta": BETA})
 
 
 if __name__ == "__main__":
-    import ratecheck
-
-    print(
-        ratecheck.check_rate(
-            trial, sizes=[10, 1000, 100_000], replicates=20, rate="n^(-1/2)", tolerance=0.05
-        )
-    )
+    print(ratecheck.check_rate(trial, rate="n^(-1/2)", budget=600))

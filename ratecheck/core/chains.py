@@ -28,15 +28,15 @@ def by_chain(values: Any, name: str) -> np.ndarray:
     dims, levels = getattr(values, "dims", ()), getattr(getattr(values, "index", 0), "names", ())
     if {"chain", "draw"} <= set(dims):
         return np.asarray(values.transpose("chain", "draw", ...))
-    if dims and {"chain", "draw"} <= set(values.coords) and values.chain.dims == values.draw.dims:
-        return _unstacked(
-            values.transpose(*values.chain.dims, ...), [values.chain, values.draw], name
-        )
-    if "chain" in (found := counters(levels)) and values.ndim == 1:
-        return _unstacked(values, [values.index.get_level_values(k) for k in found.values()], name)
+    if dims and "chain" not in dims and "chain" in values.coords and values.chain.dims:
+        labels = [values[each] for each in counters(values.coords).values()]
+        return _unstacked(values.transpose(*values.chain.dims, ...), labels, name)
+    if "chain" in (found := counters(levels)) and values.size == len(values):
+        labels = [values.index.get_level_values(each) for each in found.values()]
+        return _unstacked(np.ravel(values), labels, name)
     if levels[1:] or not all(_UNLABELLED.fullmatch(str(dim)) for dim in dims):
         raise InputError(
-            f"{name} is indexed by {list(dims or levels)}, not chain and draw; {REMEDY}"
+            f"{name} is indexed by {[*(dims or levels)]}, and is not one value for each chain and draw; {REMEDY}"
         )
     array = np.asarray(values)
     if array.ndim > 1 and array.shape[1] > 1 and len(array) > min(array.shape[1], MOST_CHAINS):
@@ -51,7 +51,9 @@ def _unstacked(values: Any, labels: list[Any], name: str) -> np.ndarray:
     """`labels` has each row's chain and then, if it is known, its draw."""
     lengths = np.unique(labels[0], return_counts=True)[1]
     if np.ptp(lengths):
-        raise InputError(f"{name} has chains that are not equally long: {lengths.tolist()} draws")
+        raise InputError(
+            f"{name} has chains of {lengths.tolist()} draws; give equally many of each"
+        )
     if labels[1:] and len(set(zip(*map(np.asarray, labels), strict=True))) < len(values):
         raise InputError(f"{name} has several values for one draw; {REMEDY}")
     ordered = np.asarray(values)[np.lexsort([np.asarray(each) for each in reversed(labels)])]

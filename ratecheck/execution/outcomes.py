@@ -25,7 +25,7 @@ def as_measurement(result: Any) -> Measurement:
     if isinstance(result, float) or (type(result) is np.ndarray and not result.dtype.names):
         return Measurement({UNNAMED: result})
     if isinstance(result, Mapping):
-        return _joined(table_outcomes(result) if "chain" in result else result)
+        return _joined(table_outcomes(result) if "chain" in counters(result) else result)
     if hasattr(result, "_asdict"):
         return _joined(result._asdict())
     if dataclasses.is_dataclass(result) and not isinstance(result, type):

@@ -83,8 +83,8 @@ class Study:
         Every combination of these values is an experiment. The names are the trial's keywords or,
         for a built-in model, settings such as "model.mass" and "truth.beta".
     metrics : list of str, optional
-        The outcomes that are judged; by default, all that are not true or false, or a built-in
-        model's first. The others are recorded and summarised.
+        The outcomes that are judged; by default, all but times, diagnostics and those that are
+        true or false, or a built-in model's first. The others are recorded and summarised.
     model, truths : optional
         In place of a trial: a model of `ratecheck.models`, and the truths to simulate from.
     command : str, optional

@@ -1,6 +1,7 @@
 import csv
 import json
 import runpy
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -105,12 +106,16 @@ def test_the_conjugate_example(capsys):
     assert capsys.readouterr().out.startswith("holds (sharp)")
 
 
-def test_the_pymc_example():
-    pytest.importorskip("pymc")
-    trial = runpy.run_path(EXAMPLES / "with_pymc.py")["trial"]
-    result = ratecheck.check_rate(trial, [10, 1000, 100_000], 4, "n^(-1/4)")
-    assert result.verdict == "holds"
-    assert result.fits[0].outcomes["distance"].diagnostics.ess > 100
+@pytest.mark.parametrize("library", ["pymc", "numpyro", "cmdstanpy"])
+def test_the_recipes_for_other_libraries(library):
+    """The manual shows the script that is run, where that library is installed."""
+    script = EXAMPLES / f"with_{library.replace('cmdstanpy', 'stan')}.py"
+    page = (EXAMPLES.parents[1] / "docs/other-libraries.md").read_text("utf-8")
+    assert page.partition(script.name)[2].split("```")[1].removeprefix("py\n") in script.read_text()
+    if find_spec(library):
+        result = ratecheck.check_rate(runpy.run_path(script)["trial"], [50, 400, 3200], 4)
+        assert result.slope == pytest.approx(-0.5, abs=0.15)
+        assert not result.evidence.troubled.any()
 
 
 def test_a_result_displays_itself_with_its_plot():
