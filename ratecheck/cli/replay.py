@@ -39,7 +39,9 @@ def replay(
     fit = to_fit(result, n, replicate)
     for name, found in fit.outcomes.items():
         low, high = np.quantile(found.draws, [0.05, 0.95])
-        chains = f"; R-hat {d.rhat:.4f}, ESS {d.ess:.0f}" if (d := found.diagnostics) else ""
+        d = found.diagnostics
+        chains = f"; R-hat {d.rhat:.4f}, ESS {d.ess:.0f}" if d and not np.isnan(d.ess) else ""
+        chains += "; NOT converged" if d and not d.converged else ""
         print(f"{name}: {found.mean!r} (90% of draws from {low:.4g} to {high:.4g}{chains})")
     for note in fit.notes:
         print(note)

@@ -36,7 +36,8 @@ def by_chain(values: Any, name: str) -> np.ndarray:
         return _unstacked(np.ravel(values), labels, name)
     if levels[1:] or not all(_UNLABELLED.fullmatch(str(dim)) for dim in dims):
         raise InputError(
-            f"{name} is indexed by {[*(dims or levels)]}, and is not one value for each chain and draw; {REMEDY}"
+            f"{name} is indexed by {list(dims or levels)}, "
+            f"and is not one value for each chain and draw; {REMEDY}"
         )
     array = np.asarray(values)
     if array.ndim > 1 and array.shape[1] > 1 and len(array) > min(array.shape[1], MOST_CHAINS):
