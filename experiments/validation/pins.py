@@ -32,7 +32,11 @@ def study(
     far=(0, 0),  # at the first size, how far out the strays' logs lie, and their own slope
     far_sets=(0, 0),  # their share of the data sets, at the first size and at the last
     far_mass=(0, 0),  # and of each posterior
-    trouble=("", 0, 0),  # "failed" or "unconverged", from which size on, and how many of the highest
+    trouble=(
+        "",
+        0,
+        0,
+    ),  # "failed" or "unconverged", from which size on, and how many of the highest
     **options,
 ):
     sizes, options = 256 * 4.0 ** np.arange(len(slopes) + 1), checked(options)

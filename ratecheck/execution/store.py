@@ -5,11 +5,14 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from sys import intern
+from typing import Any, cast
 
 import numpy as np
 
+from ratecheck.core.arrays import Floats
 from ratecheck.core.diagnostics import Diagnostics
 from ratecheck.core.errors import InputError
 from ratecheck.core.folders import STORE
@@ -45,6 +48,18 @@ _ONE = "experiment = ? AND n = ? AND replicate = ?"
 
 Identity = dict[str, object]  # all that decides an experiment's numbers
 Row = tuple[str, str, Identity]  # an experiment's name, key and identity
+
+
+@dataclass(slots=True)
+class _Draws:
+    db: sqlite3.Connection
+    row: int
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Floats:
+        (draws,) = self.db.execute(
+            "SELECT draws FROM outcomes WHERE rowid = ?", [self.row]
+        ).fetchone()
+        return np.frombuffer(draws, FLOATS)
 
 
 class Store:
@@ -119,16 +134,26 @@ class Store:
         )
         return float(np.median(self._db.execute(query, [experiment, n, name]).fetchall()))
 
-    def fits(self, experiment: str, only: tuple[float, int] | None = None) -> list[Fit]:
-        """Every stored fit, or `only` one (n, replicate), by n and then by replicate."""
+    def fits(
+        self, experiment: str, only: tuple[float, int] | None = None, *, lazy: bool = False
+    ) -> list[Fit]:
+        """Every stored fit, or `only` one (n, replicate), by n and then by replicate.
+
+        If `lazy`, a posterior's draws stay in the store until NumPy asks for them.
+        """
         where = _ONE if only else "experiment = ?"
-        query = f"SELECT * FROM {{}} WHERE {where} ORDER BY n, replicate, rowid"
+        query = f"SELECT rowid, * FROM {{}} WHERE {where} ORDER BY n, replicate"
         values = [experiment, *(only or ())]
         found: dict[tuple[float, int], dict[str, Outcome]] = defaultdict(dict)
-        for _, n, k, name, *row in self._db.execute(query.format("outcomes"), values):
-            found[n, k][name] = _outcome(row)
+        for place, _, n, k, name, *row in self._db.execute(
+            query.format("outcomes") + ", rowid", values
+        ):
+            outcome = _outcome(row)
+            if lazy and len(outcome.draws) > 1:
+                outcome = outcome._replace(draws=cast(Floats, _Draws(self._db, place)))
+            found[n, k][intern(name)] = outcome
         rows = self._db.execute(query.format("fits"), values)
-        return [Fit(n, k, found[n, k], *_rest_of_fit(row)) for _, n, k, *row in rows]
+        return [Fit(n, k, found[n, k], *_rest_of_fit(row)) for _, _, n, k, *row in rows]
 
     def _json(self, source: str, *values: str) -> Iterator[Any]:
         rows = self._db.execute(f"SELECT json FROM {source} ORDER BY rowid", values).fetchall()
@@ -154,8 +179,8 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path | None, *, write: bool = False) -> Iterator[Store]:
-    """With no folder, a store in memory. Reading never changes a file, even of an earlier format."""
-    path = ":memory:" if folder is None else folder / STORE
+    """With no folder, a temporary store. Reading never changes a file, even of an earlier format."""
+    path = "" if folder is None else folder / STORE
     try:
         with ExitStack() as held:
             if folder and write:
@@ -170,12 +195,12 @@ def open_store(folder: Path | None, *, write: bool = False) -> Iterator[Store]:
                 db.executescript(_SCHEMA)
             if (version := _format(db, path)) < FORMAT_VERSION:
                 if not write:
-                    db.backup(db := held.enter_context(closing(sqlite3.connect(":memory:"))))
+                    db.backup(db := held.enter_context(closing(sqlite3.connect(""))))
                 migrate(db, version)
             yield Store(db, folder, write)
     except sqlite3.OperationalError as error:
         raise InputError(
-            f"cannot use {path}: {error}. The disk may be full or read-only. "
+            f"cannot use {path or 'a temporary file'}: {error}. The disk may be full or read-only. "
             "Finished fits are kept, and the same command resumes"
         ) from None
     except sqlite3.DatabaseError as error:

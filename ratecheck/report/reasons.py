@@ -92,7 +92,7 @@ WORDS = {
 }
 # By the code of a run's stop.
 STOPS = {
-    "budget": "The budget is spent. {would} would take about {time}; give a larger `budget`.",
+    "budget": "The budget allows no further step. {would} would take about {time}; give a larger `budget`.",
     "memory": "A fit at {size:at} would not fit in memory, so the run went no further.",
     "fails": "Too many fits fail, do not converge or give zero at {size:at}, so that size is left out.",
     "max_size": "The run may not go beyond {size:at}; see `max_size`.",

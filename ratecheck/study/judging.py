@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
@@ -99,7 +99,7 @@ def judge_checks(
 ) -> tuple[list[RateResult], list[Evidence]]:
     """The results of these checks, and their experiments' outcomes that are not judged."""
     results, recorded = list[RateResult](), list[Evidence]()
-    stored_fits = lru_cache(maxsize=1)(store.fits)
+    stored_fits = lru_cache(maxsize=1)(partial(store.fits, lazy=True))
     for group in grouped(checks, lambda c: (c.name, c.experiment, c.sizes, c.replicates)):
         first = group[0]
         stored = {(fit.n, fit.replicate): fit for fit in stored_fits(first.experiment)}

@@ -1,6 +1,6 @@
 """Every replicate's draws of the distance, held so that any mass or quantile is quick to find."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,12 +43,17 @@ class Draws:
         return cls(np.nan_to_num(logs, neginf=0), gaps, np.ones(len(logs), dtype=int))
 
     @classmethod
-    def joined(cls, parts: Sequence["Draws"]) -> "Draws":
-        width, ends = max(p.gaps.shape[1] for p in parts), np.cumsum([len(p.tops) for p in parts])
-        gaps = np.full((ends[-1], width), -np.inf, np.float32)
-        for part, rows in zip(parts, np.split(gaps, ends[:-1]), strict=True):
-            rows[:, -part.gaps.shape[1] :] = part.gaps
-        tops, lengths = np.hstack([p.tops for p in parts]), np.hstack([p.lengths for p in parts])
+    def joined(cls, parts: Iterable["Draws"]) -> "Draws":
+        """The rows grow in place, so that they are never held twice."""
+        gaps, columns = np.empty((0, 1), np.float32), []
+        for part in parts:
+            (start, width), (count, own) = gaps.shape, part.gaps.shape
+            if own > width:
+                gaps = np.pad(gaps, ((0, 0), (own - width, 0)), constant_values=-np.inf)
+            gaps.resize((start + count, gaps.shape[1]), refcheck=False)
+            gaps[start:, :-own], gaps[start:, -own:] = -np.inf, part.gaps
+            columns.append((part.tops, part.lengths))
+        tops, lengths = map(np.hstack, zip(*columns, strict=True))
         return cls(tops, gaps, lengths)
 
     def __getitem__(self, which: Flags | Integers | slice) -> "Draws":

@@ -104,29 +104,31 @@ class Evidence:
             if each and (found := each.diagnostics):
                 chains[row] = *each.chain_means, found.rhat, found.ess
                 rows["status"][row] = Status.OK if found.converged else Status.UNCONVERGED
-        if options is None or all(len(each.draws) == 1 for each in outcomes if each):
+        if options is None or all(np.size(each.draws) == 1 for each in outcomes if each):
             return replace(plain, flag=any(each.flag for each in outcomes if each))
 
-        quantile, parts, centres = options["quantile"], [], np.empty(len(n))
-        for block in blocks(len(n)):
-            draws = (each.draws if each else np.empty(0) for each in outcomes[block])
-            part = Draws.of([_log(each, plain.log_scale) for each in draws])
+        quantile, centres = options["quantile"], np.empty(len(n))
+
+        def part_of(block: slice) -> Draws:
+            values = (np.asarray(each.draws if each else ()) for each in outcomes[block])
+            part = Draws.of([_log(each, plain.log_scale) for each in values])
             if quantile is None:
                 centres[block] = part.log_capped_rms()
             else:
                 centres[block] = (
                     part.log_mean() if quantile == "mean" else part.log_quantile(quantile)
                 )
-            parts.append(Draws.joined([part]))
-        atom = (
-            quantile is None and np.isinf(centres[plain.usable]).any()
-        )  # a large one, at the truth
+            return part
+
+        draws = Draws.joined(map(part_of, blocks(len(n))))
+        # A large atom at the truth leaves no quartile to cap the draws at.
+        atom = quantile is None and np.isinf(centres[plain.usable]).any()
         if not atom and (quantile != "mean" or plain.log_scale):
             rows["log_centre"] = np.where(plain.failed, np.nan, centres)
         summary = (
             "mean" if atom or quantile == "mean" else f"{quantile} quantile" if quantile else CAPPED
         )
-        return replace(plain, draws=Draws.joined(parts), summary=summary)
+        return replace(plain, draws=draws, summary=summary)
 
     @classmethod
     def of_fits(
@@ -225,10 +227,10 @@ class Evidence:
 
 
 def require_distance(metric: str, fit: Fit) -> None:
-    if (found := fit.outcomes.get(metric)) and found.draws.min() < 0:
+    if (found := fit.outcomes.get(metric)) and (least := np.min(found.draws)) < 0:
         raise InputError(
             f"the trial's {metric} at size {size_text(fit.n)}, replicate {fit.replicate}, is negative "
-            f"({found.draws.min():g}). If it is an error, take its absolute value. "
+            f"({least:g}). If it is an error, take its absolute value. "
             "If it is not a distance, name those that are in `metrics`"
         )
 
