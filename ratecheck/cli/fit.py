@@ -1,5 +1,6 @@
 """The `fit` command: one posterior on a user's data."""
 
+from dataclasses import replace
 from pathlib import Path
 
 
@@ -56,7 +57,7 @@ def fit(
     """
     from ratecheck.core.folders import RESULTS, Output, free_folder
     from ratecheck.models.data_fit import fit_data, kind_of
-    from ratecheck.report.fitted import FILES, Fitted, write_fit
+    from ratecheck.report.fitted import FILES, convergence, write_fit
     from ratecheck.report.terminal import console
     from ratecheck.tables.formats import file_identity, read_table
     from ratecheck.tables.samples import sample_in
@@ -83,8 +84,8 @@ def fit(
         kind, sample.x, status=sample.status, lower=lower, upper=upper, noise=noise,
         exposure=exposure, draws=draws, seed=seed,
     )  # fmt: skip
-    fitted = Fitted(found, sample.label, (read, *sample.notes, *found.notes))
-    page = write_fit(fitted, output)
-    for line in filter(None, (*fitted.notes, fitted.convergence, found.rise, f"Report: {page}")):
+    found = replace(found, notes=(read, *sample.notes, *found.notes))
+    page = write_fit(found, sample.label, output)
+    for line in filter(None, (*found.notes, convergence(found), found.rise, f"Report: {page}")):
         console().print(line)
     return 0 if found.posterior.converged and not found.rise else 3

@@ -1,6 +1,5 @@
 """The distances between a posterior draw and the truth."""
 
-from ratecheck.metrics.base import Metric
-from ratecheck.metrics.kinds import METRICS, metric_label, parse_metric
+from ratecheck.metrics.kinds import METRICS, Metric, metric_label, parse_metric
 
 __all__ = ["METRICS", "Metric", "metric_label", "parse_metric"]

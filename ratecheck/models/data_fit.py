@@ -3,11 +3,10 @@
 import math
 import re
 import warnings
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,8 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 from ratecheck import models
 from ratecheck.core.arrays import Floats, column, grid_points, observations
 from ratecheck.core.errors import InputError, unknown
+from ratecheck.core.settings import Positive, Whole
 from ratecheck.models.posterior import Posterior
 from ratecheck.models.rise import find_rise
+from ratecheck.models.sampling import Length
 from ratecheck.processes import Exposure
 from ratecheck.truths import Laplace, Normal, SciPy, Truth
 
@@ -31,8 +32,8 @@ KINDS = {
     "polya-tree": "Density",
 }
 SMOOTH = ("density", "deconvolution")
+BOUNDED = tuple(kind for kind in KINDS if kind not in SMOOTH)
 ALSO_CALLED = {"gaussian-dp": "density", "monotone-dp": "decreasing"}
-MOST_DRAWS = 10**6
 EPOCH, DAY = np.datetime64("1970-01-01", "s"), np.timedelta64(86_400, "s")
 
 Bound = float | str | date | np.datetime64
@@ -79,15 +80,13 @@ class DataFit:
         return self.posterior.curve(grid_points(_days(grid)[0]) - self.origin)
 
 
-@dataclass(frozen=True)
-class _Request:
+class _Request(Length):
     kind: str
     dated: bool
-    lower: Bound | None
-    upper: Bound | None
-    exposure: float | None
-    seed: int
-    draws: int | None
+    lower: float | None
+    upper: float | None
+    exposure: Positive | None
+    seed: Whole
 
     def shown(self, value: float) -> str:
         return str(as_dates(value)).removesuffix("T00:00:00") if self.dated else f"{value:.13g}"
@@ -148,22 +147,26 @@ def fit_data(
     True
     """
     kind, (values, dated) = kind_of(model), _days(x)
-    bounded = [name for name in KINDS if name not in SMOOTH]
-    _require_model(kind, ["censored"], status=status)
-    _require_model(kind, ["poisson"], exposure=exposure)
-    _require_model(kind, SMOOTH, noise=noise)
-    _require_model(kind, bounded, lower=lower, upper=upper)
+    for option, value, kinds in (
+        ("status", status, ("censored",)),
+        ("exposure", exposure, ("poisson",)),
+        ("noise", noise, SMOOTH),
+        ("lower", lower, BOUNDED),
+        ("upper", upper, BOUNDED),
+    ):
+        if value is not None and kind not in kinds:
+            raise InputError(f"--{option} does not apply to the model {kind}")
     if dated and kind != "poisson":
         raise InputError("dates can only be the event times of the model poisson")
     if kind == "deconvolution" and not noise:
         raise InputError("deconvolution needs --noise, such as normal:9.1 or laplace:0.5")
-    if seed < 0:
-        raise InputError(f"--seed is {seed}; it must be 0 or more")
-    if draws is not None and not 1 <= draws <= MOST_DRAWS:
-        raise InputError(f"--draws is {draws:,}; it must be from 1 to {MOST_DRAWS:,}")
-    if exposure is not None and not 0 < exposure < math.inf:
-        raise InputError(f"--exposure is {exposure:g}; it must be a positive number")
-    request, data = _Request(kind, dated, lower, upper, exposure, seed, draws), observations(values)
+    low, high = _bound(lower, "--lower", dated), _bound(upper, "--upper", dated)
+    request = _Request(
+        kind=kind, dated=dated, lower=low, upper=high, exposure=exposure, seed=seed, draws=draws
+    )
+    data = observations(values)
+    if not np.ptp(data) and kind in (*SMOOTH, "polya-tree"):
+        raise InputError(f"every value is {data[0]:.15g}, so there is no density to fit")
     with warnings.catch_warnings(action="ignore"):  # the same things are among the notes
         if kind in SMOOTH:
             return _fit_smooth(data, _noise(noise) if isinstance(noise, str) else noise, request)
@@ -176,12 +179,6 @@ def kind_of(model: str) -> str:
     if kind not in KINDS:
         raise unknown("model", model, [*KINDS, *ALSO_CALLED])
     return kind
-
-
-def _require_model(kind: str, kinds: Sequence[str], **options: object) -> None:
-    for option, value in options.items():
-        if value is not None and kind not in kinds:
-            raise InputError(f"--{option} does not apply to the model {kind}")
 
 
 def as_dates(days: ArrayLike) -> NDArray[np.datetime64]:
@@ -197,9 +194,8 @@ def _days(x: ArrayLike) -> tuple[ArrayLike, bool]:
 
 
 def _noise(text: str) -> Truth:
-    match = re.fullmatch(
-        r"(normal|gaussian|laplace|rounding)[:= ](\d*\.?\d+(?:e[-+]?\d+)?)", text.strip().lower()
-    )
+    form = r"(normal|gaussian|laplace|rounding)[:= ](\d*\.?\d+(?:e[-+]?\d+)?)"
+    match = re.fullmatch(form, text.strip().lower())
     if not match or not 0 < (scale := float(match[2])) < math.inf:
         raise InputError(
             f"cannot read the noise {text!r}; write normal:SD, laplace:SCALE or rounding:STEP, "
@@ -231,27 +227,17 @@ def _rounding_step(x: Floats, notes: list[str]) -> float:
     return step
 
 
-def _require_spread(x: Floats) -> None:
-    if not np.ptp(x):
-        raise InputError(f"every value is {x[0]:.15g}, so there is no density to fit")
-
-
-def _fit(model: Any, x: Floats, request: _Request, **more: Exposure) -> Posterior:
-    length = {} if request.draws is None else {"draws": request.draws}
-    return model.fit(x, rng=request.seed, **length, **more)
-
-
 def _fit_smooth(x: Floats, noise: Truth | None, request: _Request) -> DataFit:
-    from ratecheck.models.gaussian.ties import SPIKES, TooManySpikes
+    """Where the posterior is a spike on each tied value, the values are taken as rounded."""
+    from ratecheck.models.gaussian.ties import TooManySpikes
 
-    _require_spread(x)
     notes: list[str] = []
-    try:
-        posterior = _fit(models.GaussianDP(noise=noise), x, request)
-    except TooManySpikes:
-        posterior = None
-    if posterior is None or SPIKES in posterior.notes:
-        posterior = _fit(models.GaussianDP(noise=_rounding(_rounding_step(x, notes))), x, request)
+    with suppress(TooManySpikes):
+        posterior = models.GaussianDP(noise=noise).fit(x, rng=request.seed, draws=request.draws)
+        if not posterior.spiked:
+            return DataFit(request.kind, posterior, x, posterior.notes)
+    rounded = models.GaussianDP(noise=_rounding(_rounding_step(x, notes)))
+    posterior = rounded.fit(x, rng=request.seed, draws=request.draws)
     return DataFit(request.kind, posterior, x, (*notes, *posterior.notes))
 
 
@@ -270,12 +256,11 @@ def _events(x: Floats, status: ArrayLike | None, notes: list[str]) -> NDArray[np
 
 
 def _fit_bounded(x: Floats, status: ArrayLike | None, request: _Request) -> DataFit:
-    kind, shown, step = request.kind, request.shown, 0.0
+    kind, shown = request.kind, request.shown
     notes: list[str] = []
     observed = _events(x, status, notes) if kind == "censored" else slice(None)
-    if kind == "polya-tree":
-        _require_spread(x)
-        step = _rounding_step(x, notes) if len(np.unique(x)) < 0.8 * len(x) else 0.0
+    tied = kind == "polya-tree" and len(np.unique(x)) < 0.8 * len(x)
+    step = _rounding_step(x, notes) if tied else 0.0
     calendar = request.dated or (kind == "poisson" and bool(x.min() > np.ptp(x) > 1))  # as years
     whole = kind == "poisson" and not (x % 1).any() and (calendar or x.min() == 0)
     lower, upper = _interval(x, request, calendar, (step / 2, 1 if whole else step / 2))
@@ -284,17 +269,16 @@ def _fit_bounded(x: Floats, status: ArrayLike | None, request: _Request) -> Data
     x, length = x - lower, upper - lower
     if whole:
         x = (x + np.minimum(x + 1, length)) / 2
-        notes.append(
-            f"Each event is put in the middle of its {'day' if request.dated else 'unit of time'}."
-        )
+        unit = "day" if request.dated else "unit of time"
+        notes.append(f"Each event is put in the middle of its {unit}.")
     if step:  # the tree has no model of noise, so the rounding is undone at random
         low, high = np.maximum(x - step / 2, 0), np.minimum(x + step / 2, length)
         x = np.random.default_rng([request.seed, 1]).uniform(low, high)
         notes.append("Each is put at a random place within its step.")
 
     if kind == "polya-tree":
-        posterior = _fit(models.PolyaTree(upper=length), x, request)
-        return DataFit(kind, posterior, x, tuple(notes), origin=lower, length=length)
+        tree = models.PolyaTree(upper=length).fit(x, rng=request.seed, draws=request.draws or 400)
+        return DataFit(kind, tree, x, tuple(notes), origin=lower, length=length)
     events = x[observed]
     if (at_start := np.count_nonzero(events == 0)) > 1 or at_start == len(events):
         raise InputError(
@@ -302,20 +286,19 @@ def _fit_bounded(x: Floats, status: ArrayLike | None, request: _Request) -> Data
             "starts, so the posterior is improper. If they were rounded, give a --lower that is "
             "half a step below"
         )
-    more = {}
-    if kind in ("poisson", "censored"):
-        watched = Exposure([0, length], [request.exposure or 1])
-        more["exposure"] = Exposure.at_risk(x) if kind == "censored" else watched
-        if kind == "censored" and at_start:
-            raise InputError(
-                f"an event is at {shown(lower)}, before any time at risk. If it was "
-                "rounded, give a --lower that is half a step below"
-            )
-    model = models.MonotoneFinite if kind == "monotone-finite" else models.MonotoneDP
-    posterior = _fit(model(upper=length), events, request, **more)
-    notes += posterior.notes
+    if kind == "censored" and at_start:
+        raise InputError(
+            f"an event is at {shown(lower)}, before any time at risk. If it was "
+            "rounded, give a --lower that is half a step below"
+        )
+    watched = Exposure([0, length], request.exposure or 1) if kind == "poisson" else None
+    exposure = Exposure.at_risk(x) if kind == "censored" else watched
+    if kind == "monotone-finite":
+        fit = models.MonotoneFinite(upper=length).fit
+    else:
+        fit = partial(models.MonotoneDP(upper=length).fit, exposure=exposure)
+    posterior, rise = fit(events, rng=request.seed, draws=request.draws), ""
     start = x.min() if request.lower is None and lower else 0.0  # our own margin is no rise
-    rise, exposure = "", more.get("exposure")
     if (found := find_rise(events, start, exposure)) is not None:
         digits = 0 if request.dated and length > 100 else 2 - math.floor(math.log10(found[1, 1]))
         earlier, later = (f"[{shown(a)}, {shown(b)}]" for a, b in found.round(digits) + lower)
@@ -323,9 +306,8 @@ def _fit_bounded(x: Floats, status: ArrayLike | None, request: _Request) -> Data
             f"The data rise: they are plainly more frequent in {later} than in {earlier}. "
             "A decreasing model cannot show that, so its fit is wrong. Check --lower, or fit another model."
         )
-    return DataFit(
-        kind, posterior, events, tuple(notes), rise, lower, length, exposure, request.dated
-    )
+    said = *notes, *posterior.notes
+    return DataFit(kind, posterior, events, said, rise, lower, length, exposure, request.dated)
 
 
 def _interval(
@@ -341,8 +323,8 @@ def _interval(
         lower = (math.ceil((least - margins[0]) / unit) - 1) * unit
     elif 0.9 < upper < 1:
         upper = 1.0
-    lower = lower if request.lower is None else _bound(request.lower, "--lower", request.dated)
-    upper = upper if request.upper is None else _bound(request.upper, "--upper", request.dated)
+    lower = lower if request.lower is None else request.lower
+    upper = upper if request.upper is None else request.upper
     if not (lower <= least and most <= upper and lower < upper):
         a, b, c, d = map(request.shown, (least, most, lower, upper))
         raise InputError(
@@ -351,7 +333,9 @@ def _interval(
     return float(lower), float(upper)
 
 
-def _bound(given: Bound, option: str, dated: bool) -> float:
+def _bound(given: Bound | None, option: str, dated: bool) -> float | None:
+    if given is None:
+        return None
     if dated:
         day = pd.to_datetime([str(given)], format="ISO8601", errors="coerce", utc=True)
         if day.isna().any():

@@ -25,6 +25,8 @@ FEWEST_LEVELS, MOST_LEVELS = 9, 18
 DRAWS = 40
 MOST_HEIGHTS = 2**24  # draws times cells: 134 MB
 
+Levels = Annotated[tuple[Positive, ...], Field(min_length=1, max_length=MOST_LEVELS)]
+
 
 @dataclass(kw_only=True, repr=False)
 class TreePosterior(Posterior):
@@ -97,9 +99,7 @@ class PolyaTree(CurveModel):
 
     upper: Positive
     c: Positive | None = None
-    levels: Annotated[tuple[Positive, ...], Field(min_length=1, max_length=MOST_LEVELS)] | None = (
-        None
-    )
+    levels: Levels | None = None
 
     def fit(self, x: ArrayLike, *, rng: Seed = None, draws: int = 400) -> TreePosterior:
         """Independent posterior draws given a sample x."""
@@ -120,9 +120,7 @@ class PolyaTree(CurveModel):
         notes: tuple[str, ...] = ()
         for depth, (pairs, shape) in enumerate(zip(counts, c * shapes, strict=True), 1):
             left = generator.beta(shape + pairs[:, 0], shape + pairs[:, 1], heights.shape)
-            heights = 2 * np.stack([heights * left, heights * (1 - left)], axis=-1).reshape(
-                draws, -1
-            )
+            heights = 2 * (heights[..., None] * np.dstack([left, 1 - left])).reshape(draws, -1)
             if self.levels is None:  # the sum of 1 / (2 c k^2) over the levels below
                 roughness = float(polygamma(1, depth + 1)) / (2 * c)
                 if depth >= FEWEST_LEVELS and pairs.max() < 0.3 * shape:

@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import Floats, Integers
 from ratecheck.core.diagnostics import Diagnostics, worst
@@ -46,11 +45,11 @@ class Posterior(ABC):
     (1, 50)
     """
 
-    trace: Mapping[str, NDArray[Any]]
-    notes: tuple[str, ...] = ()  # where the fit did something that was not asked for
+    trace: Mapping[str, Floats]
+    notes: tuple[str, ...] = ()
     watched: Mapping[str, Floats] = field(default_factory=dict)  # the quantities diagnosed
     diagnostics: Mapping[str, Diagnostics] = field(default_factory=dict)
-    acceptance: Mapping[str, float] = field(default_factory=dict)  # each move's rate, by its name
+    acceptance: Mapping[str, float] = field(default_factory=dict)
 
     @abstractmethod
     def density(self, grid: ArrayLike) -> Floats:
@@ -135,9 +134,7 @@ class MixturePosterior(Posterior):
         return np.minimum(ends - sizes + np.arange(sizes.max()), ends - 1)
 
 
-Watch = Callable[
-    [Posterior], Mapping[str, Floats]
-]  # from a posterior to the quantities to diagnose
+Watch = Callable[[Posterior], Mapping[str, Floats]]  # it gives the quantities to diagnose
 
 
 def density_at_quantiles(data: Floats) -> Watch:

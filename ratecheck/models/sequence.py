@@ -89,9 +89,8 @@ class GaussianSequence(Model):
         """alpha and gamma, given the squared data. Coordinates within 0.5% are pooled to find them."""
         if self.estimate is None:
             return self.alpha, self.gamma
-        starts = (
-            np.unique((1.005 ** np.arange(math.log(len(squares) + 0.5, 1.005))).astype(int)) - 1
-        )
+        places = 1.005 ** np.arange(math.log(len(squares) + 0.5, 1.005))
+        starts = np.unique(places.astype(int)) - 1
         counts, sums = np.diff(starts, append=len(squares)), n * np.add.reduceat(squares, starts)
         logs = np.log(starts + (counts + 1) / 2)
 
@@ -102,9 +101,8 @@ class GaussianSequence(Model):
         reach = math.log(n) + 1
         if self.estimate == "alpha":
             return argmax(lambda a: log_marginal(a, math.log(self.gamma)), 0.01, reach), self.gamma
-        return self.alpha, math.exp(
-            argmax(lambda g: log_marginal(self.alpha, g), -reach, (2 * self.alpha + 1) * reach)
-        )
+        best = argmax(lambda g: log_marginal(self.alpha, g), -reach, (2 * self.alpha + 1) * reach)
+        return self.alpha, math.exp(best)
 
     def coordinates(self, truth: PowerSequence, n: float) -> int:
         """Ten times as many as the data can inform. The rest enter by their expectation."""

@@ -4,16 +4,18 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ratecheck.core.arrays import Floats
 from ratecheck.core.errors import InputError, unknown
 
 MAX_LENGTH = 500
 MAX_NESTING = 30
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
+FUNCTIONS: dict[str, Callable[..., Floats]] = {
     "log": np.log,
     "ln": np.log,
     "loglog": lambda x: np.log(np.log(x)),
@@ -25,7 +27,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "max": lambda *values: reduce(np.maximum, values),
 }
 _CONSTANTS = {"pi": np.pi, "e": np.e}
-_OPERATIONS: dict[str, Callable[..., Any]] = {
+_OPERATIONS: dict[str, Callable[..., Floats]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power,
     "negative": np.negative, **FUNCTIONS,
 }  # fmt: skip
@@ -44,12 +46,10 @@ class Formula(NamedTuple):
     head: str
     operands: tuple["Formula", ...] = ()
 
-    def evaluate(self, values: Mapping[str, Any]) -> Any:
+    def evaluate(self, values: Mapping[str, ArrayLike]) -> Floats:
         if self.operands:
             return _OPERATIONS[self.head](*(each.evaluate(values) for each in self.operands))
-        if self.head in values:
-            return values[self.head]
-        return _CONSTANTS.get(self.head) or float(self.head)
+        return np.asarray({**_CONSTANTS, **values}.get(self.head, self.head), dtype=float)
 
     @property
     def is_number(self) -> bool:
@@ -79,9 +79,13 @@ def _as_meant(token: str, names: Collection[str]) -> str:
     if token in names:
         return token
     if len(token) == 1 and unicodedata.name(token, "").startswith("GREEK"):
-        token = unicodedata.name(token).split()[-1].replace("LAMDA", "LAMBDA")
+        token = greek_name(token)
     alike = [name for name in names if name.lower() == token.lower()]
     return alike[0] if len(alike) == 1 else token.lower()
+
+
+def greek_name(letter: str) -> str:
+    return unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
 
 
 def _is_number(token: str) -> bool:
@@ -93,8 +97,7 @@ class _Parser:
 
     def __init__(self, tokens: list[str], names: Collection[str]) -> None:
         self.tokens, self.names = tokens, names
-        self.at = 0
-        self.depth = 0
+        self.at = self.depth = 0
 
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.at + ahead] if self.at + ahead < len(self.tokens) else ""

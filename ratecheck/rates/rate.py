@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -134,7 +133,7 @@ def as_rate(
     *,
     variable: str = "n",
     grows: bool = False,
-    parameters: Mapping[str, Any] | None = None,
+    parameters: Mapping[str, object] | None = None,
 ) -> Rate:
     """The rate that a user means, checked at the sizes where it will be used."""
     sizes, named = np.unique(np.asarray(sizes, dtype=float)), by_last_part(parameters or {})
@@ -163,7 +162,7 @@ def as_rate(
     return rate
 
 
-def by_last_part(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def by_last_part(parameters: Mapping[str, object]) -> dict[str, object]:
     """A formula calls truth.beta `beta`, unless another name ends in the same way."""
     ends = [name.rpartition(".")[2] for name in parameters]
     return {
@@ -192,7 +191,7 @@ def _parsed(text: str, variable: str, parameters: Mapping[str, float]) -> Rate:
 
 
 def _tabulated(
-    function: Callable[..., float], sizes: Floats, variable: str, parameters: dict[str, Any]
+    function: Callable[..., float], sizes: Floats, variable: str, parameters: dict[str, object]
 ) -> Rate:
     """A user's function is called once at each size, with those parameters that it takes."""
     if parameters:

@@ -28,18 +28,13 @@ def _terms(
         for each in operands:
             yield from _terms(each, values, largest=largest)
     elif head in ("*", "/", "sqrt"):
-        sides = (largest, largest != (head == "/"))
-        parts = (
-            _terms(each, values, largest=side) for each, side in zip(operands, sides, strict=False)
-        )
-        yield from (
-            Formula(head, each) for each in product(*(islice(p, MOST_TERMS) for p in parts))
-        )
+        sides = zip(operands, (largest, largest != (head == "/")), strict=False)
+        parts = (islice(_terms(each, values, largest=side), MOST_TERMS) for each, side in sides)
+        yield from (Formula(head, each) for each in product(*parts))
     elif head == "^":
         side = largest == bool(np.all(operands[1].evaluate(values) > 0))
-        yield from (
-            Formula(head, (b, operands[1])) for b in _terms(operands[0], values, largest=side)
-        )
+        for base in _terms(operands[0], values, largest=side):
+            yield Formula(head, (base, operands[1]))
     else:
         yield formula
 

@@ -5,41 +5,25 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from ratecheck.rates.formula import FUNCTIONS, Formula
+from ratecheck.rates.formula import FUNCTIONS, Formula, greek_name
 
-GREEK = {
-    unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
-    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+GREEK = {greek_name(letter): letter for letter in "αβγδεζηθικλμνξπρστυφχψω"}
+_SIGNS = {
+    "−": "-",
+    "×": r"\times",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "∞": r"\infty",
+    "²": "^2",
+    "µ": r"\mu",
 }
 _SPECIAL = (
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {letter: f"$\\{word}$" for word, letter in GREEK.items()}
-    | {
-        GREEK[word.lower()].upper(): f"$\\{word}$"
-        for word in [
-            "Gamma",
-            "Delta",
-            "Theta",
-            "Lambda",
-            "Xi",
-            "Pi",
-            "Sigma",
-            "Phi",
-            "Psi",
-            "Omega",
-        ]
-    }
-    | {
-        "−": "$-$",
-        "×": r"$\times$",
-        "≤": r"$\le$",
-        "≥": r"$\ge$",
-        "∞": r"$\infty$",
-        "²": "$^2$",
-        "µ": r"$\mu$",
-    }
+    | {letter: f"$\\{greek_name(letter).title()}$" for letter in "ΓΔΘΛΞΠΣΦΨΩ"}
+    | {sign: f"${tex}$" for sign, tex in _SIGNS.items()}
 )
 _BINDING = {"=": 0, "+": 1, "-": 1, "negative": 1, "*": 2, "/": 2, "^": 4}
 _CALL, _ATOM = 3, 5
@@ -92,12 +76,8 @@ def latex_text(text: str) -> str:
 
 def _is_latin(letter: str) -> bool:
     """ASCII, or one of its letters with an accent that LaTeX knows in its default fonts."""
-    return bool(
-        re.fullmatch(
-            r"[ -~]([\u0300-\u0308\u030a-\u030c\u0327])?|[ßøØæÆłŁ–—]",
-            unicodedata.normalize("NFD", letter),
-        )
-    )
+    latin = r"[ -~]([\u0300-\u0308\u030a-\u030c\u0327])?|[ßøØæÆłŁ–—]"
+    return bool(re.fullmatch(latin, unicodedata.normalize("NFD", letter)))
 
 
 def mathml(formula: Formula) -> str:

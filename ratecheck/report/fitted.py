@@ -1,13 +1,14 @@
 """The report on one posterior."""
 
 import json
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -29,49 +30,22 @@ SHARES = (0.05, 0.5, 0.95)
 FILES = ("bands.csv", "draws.csv", "summary.json", "posterior.pdf", "posterior.png", "report.html")
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """A posterior, and what its report says about it."""
-
-    fit: DataFit
-    variable: str
-    notes: tuple[str, ...]
-
-    @property
-    def posterior(self) -> Posterior:
-        return self.fit.posterior
-
-    @cached_property
-    def picture(self) -> Picture:
-        return picture_of(self.fit)
-
-    @property
-    def title(self) -> str:
-        return f"{KINDS[self.fit.model]} of {self.variable}"
-
-    @property
-    def height(self) -> str:
-        """What the curve is."""
-        heights = {
-            "poisson": "events per day" if self.fit.dated else "intensity",
-            "censored": "hazard",
-        }
-        return heights.get(self.fit.model, "density")
-
-    @property
-    def convergence(self) -> str:
-        if not self.posterior.diagnostics:
-            return "The draws are exact and independent."
-        found = worst(self.posterior.diagnostics.values())
-        heaped = " or, for heaped data, --noise rounding:STEP" * (self.fit.model == "density")
-        advice = "" if found.converged else f" Try more --draws{heaped}."
-        verb = "converged" if found.converged else "did NOT converge"
-        return f"The chains {verb} (largest R-hat {found.rhat:.3f}, smallest ESS {found.ess:.0f}).{advice}"
+def convergence(fit: DataFit) -> str:
+    if not fit.posterior.diagnostics:
+        return "The draws are exact and independent."
+    found = worst(fit.posterior.diagnostics.values())
+    heaped = " or, for heaped data, --noise rounding:STEP" * (fit.model == "density")
+    advice = "" if found.converged else f" Try more --draws{heaped}."
+    verb = "converged" if found.converged else "did NOT converge"
+    return (
+        f"The chains {verb} (largest R-hat {found.rhat:.3f}, smallest ESS {found.ess:.0f}).{advice}"
+    )
 
 
-def write_fit(fitted: Fitted, output: Output) -> Path:
+def write_fit(fit: DataFit, variable: str, output: Output) -> Path:
     """Write the `FILES`, and return the page's path."""
-    posterior, picture = fitted.posterior, fitted.picture
+    posterior, picture = fit.posterior, picture_of(fit)
+    title = f"{KINDS[fit.model]} of {variable}"
     every = -(-next(iter(posterior.trace.values())).shape[1] // MOST_EXPORTED)
     quantiles, exported = [], []
     for part in np.array_split(picture.grid, 1 + len(picture.grid) // 128):  # to bound the memory
@@ -84,31 +58,24 @@ def write_fit(fitted: Fitted, output: Output) -> Path:
     trace = {name: np.quantile(values, SHARES) for name, values in posterior.trace.items()}
     summary = {
         "converged": posterior.converged,
-        "rise": fitted.fit.rise or None,
-        "notes": fitted.notes,
+        "rise": fit.rise or None,
+        "notes": fit.notes,
         "quantiles": trace,
         "diagnostics": {name: vars(found) for name, found in posterior.diagnostics.items()},
     }
-    figures = figure_files(_figure(fitted, band), "posterior")
+    bands = pd.DataFrame({"x": places, "q05": band.low, "median": band.median, "q95": band.high})
+    if fit.dated:
+        bands["date"] = as_dates(places).astype(str)
+    files = figure_files(_figure(fit, picture, band, title, variable), "posterior")
+    page = {"title": title, "convergence": convergence(fit), "image": files["posterior.png"]}
     texts = {
-        "bands.csv": _bands_csv(fitted, band),
+        "bands.csv": bands.to_csv(index=False, lineterminator="\n"),
         "draws.csv": _draws_csv(posterior, places, np.concatenate(exported, axis=-1), every),
         "summary.json": json.dumps(plain(summary), indent=1),
-        "report.html": render(
-            "fit.html", fitted=fitted, image=figures["posterior.png"], trace=trace
-        ),
+        "report.html": render("fit.html", fit=fit, trace=trace, **page),
     }
-    output.write(
-        figures | {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
-    )
+    output.write(files | {name: t.encode(errors="backslashreplace") for name, t in texts.items()})
     return output.folder / "report.html"
-
-
-def _bands_csv(fitted: Fitted, band: Band) -> str:
-    columns = {"x": band.grid, "q05": band.low, "median": band.median, "q95": band.high}
-    columns |= {"date": as_dates(band.grid).astype(str)} if fitted.fit.dated else {}
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return "".join(f"{','.join(map(str, row))}\n" for row in (columns, *rows))
 
 
 def _draws_csv(posterior: Posterior, places: Floats, curves: Floats, every: int) -> str:
@@ -122,13 +89,26 @@ def _draws_csv(posterior: Posterior, places: Floats, curves: Floats, every: int)
 
 
 @styled
-def _figure(fitted: Fitted, band: Band) -> Figure:
+def _figure(fit: DataFit, picture: Picture, band: Band, title: str, variable: str) -> Figure:
     """The bulk and, if that leaves out some data, the whole range on a log scale beside it."""
-    picture = fitted.picture
     (low, high), data = picture.view, picture.data
     beyond = np.count_nonzero((data < low) | (data > high))
     figure, (axes, *others) = panels(2, 9.6, 3.6) if beyond else panels(1, 6.4, 3.6)
-    heights = _draw(axes, fitted, band, low, high)
+    placed = cast(Callable[[Floats], Floats], as_dates if fit.dated else np.asarray)
+    names = {"poisson": "events per day" if fit.dated else "intensity", "censored": "hazard"}
+
+    def draw(axes: Axes, low: float, high: float) -> Floats:
+        """Returns the histogram's heights."""
+        heights, edges = picture.histogram(low, high)
+        with mpl.rc_context({"date.converter": "concise"}):
+            axes.set(xlim=placed(np.add([low, high], picture.origin)))
+        x, y = placed(edges + picture.origin), np.append(heights, 0)
+        axes.fill_between(x, y, step="post", color=GREY, alpha=0.3, lw=0, label="data")
+        draw_band(axes, replace(band, grid=placed(band.grid)))
+        axes.set(xlabel=variable, ylabel=names.get(fit.model, "density"))
+        return heights
+
+    heights = draw(axes, low, high)
     shown = (picture.grid >= low) & (picture.grid <= high)
     peak = max(band.median[shown].max(), heights.max())
     top = max(peak, min(band.high[shown].max(), 1.5 * peak))
@@ -141,11 +121,11 @@ def _figure(fitted: Fitted, band: Band) -> Figure:
             axes.annotate(
                 f"Cut off at the top: {reach}", (0.2, 0.6), xycoords="axes fraction", size=8
             )
-    axes.set(title=fitted.title, ylim=(0, 1.08 * top))
+    axes.set(title=title, ylim=(0, 1.08 * top))
     axes.ticklabel_format(axis="y", scilimits=(-3, 4))
     axes.legend()
     for whole in others:
-        heights = _draw(whole, fitted, band, picture.grid[0], picture.grid[-1])
+        heights = draw(whole, picture.grid[0], picture.grid[-1])
         whole.set(
             title=f"The whole range, with the {beyond:,} further out",
             yscale="log",
@@ -154,27 +134,3 @@ def _figure(fitted: Fitted, band: Band) -> Figure:
         whole.yaxis.set_major_formatter("{x:g}")
         whole.yaxis.set_minor_locator(NullLocator())
     return figure
-
-
-def _draw(axes: Axes, fitted: Fitted, band: Band, low: float, high: float) -> Floats:
-    """Returns the histogram's heights."""
-    heights, edges = fitted.picture.histogram(low, high)
-    origin = fitted.picture.origin
-
-    def placed(x: Floats) -> Any:
-        return as_dates(x) if fitted.fit.dated else x
-
-    with mpl.rc_context({"date.converter": "concise"}):
-        axes.set(xlim=placed(np.add([low, high], origin)))
-    axes.fill_between(
-        placed(edges + origin),
-        np.append(heights, 0),
-        step="post",
-        color=GREY,
-        alpha=0.3,
-        lw=0,
-        label="data",
-    )
-    draw_band(axes, replace(band, grid=placed(band.grid)))
-    axes.set(xlabel=fitted.variable, ylabel=fitted.height)
-    return heights

@@ -65,7 +65,7 @@ def test_each_model_recovers_its_truth_and_exports_its_draws(cli, model):
         (["density", "--column", "d"], "d,x\n2020-01-01,1\n2020-01-02,2", "model poisson"),
         (["poisson"], "d\n01/02/2024\n03/04/2024", "day or the month may come first"),
         (["poisson", "--lower", 3], "d\n2024-01-02\n2024-03-04", "such as 2024-01-31"),
-        (["poisson", "--exposure", 0], "x\n0.5\n2", "--exposure is 0"),
+        (["poisson", "--exposure", 0], "x\n0.5\n2", "exposure: should be greater than 0"),
         (["polya-tree"], "x\n" + "0.5\n" * 20 + "\n".join(map(str, RNG.random(30))), "exactly 0.5"),
     ],
 )

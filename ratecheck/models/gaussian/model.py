@@ -249,6 +249,7 @@ class GaussianDP(CurveModel):
         return GaussianPosterior(
             trace={name: each.reshape(len(chains), -1).copy() for name, each in trace.items()},
             notes=notes,
+            spiked=bool(notes),  # the ensemble notes nothing else
             acceptance=acceptance_rates(NAMES, [chain.ledger for chain in chains]),
             mixtures=mixtures,
             base=(float(np.median(means)), float(np.median(variances))),

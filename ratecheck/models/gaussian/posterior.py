@@ -27,6 +27,7 @@ class GaussianPosterior(MixturePosterior):
 
     mixtures: Mixtures  # chain after chain
     base: tuple[float, float]  # its mean and variance: given, estimated, or posterior medians
+    spiked: bool = False  # the data are so tied that it is a narrow spike on each value
     _integrals: dict[Truth, Floats] = field(default_factory=dict)
 
     def _mixing_measures(self) -> tuple[Floats, Floats, Integers]:
