@@ -10,33 +10,48 @@ for a model of your own you may pass what you know as `conditions`.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from enum import StrEnum
 
 from ratecheck.core.errors import InputError
 from ratecheck.metrics import Metric
 from ratecheck.rates import Rate
 
-GAUSSIAN_PRIOR = "the prior is (3.1), with only the base measure taken from the data"
-COMPACT = "the estimate of gamma stays in a compact set"
-APPROXIMATION = "the truth is as smooth as its stated beta, (3.4)"
-SUPER_SMOOTH = "the truth is as smooth as its stated r, (3.6)"
-SOBOLEV = "the truth is as smooth as its stated beta, (3.9)"
-MONOTONE_TAILS = "the density is monotone in each tail"
-DECREASING = "the truth is decreasing"
-BOUNDED = "the truth is bounded"
-POSITIVE = "the truth is positive on the whole interval"
-FALLS_AT_ZERO = "the truth's slope at 0 is negative"
-BASE_FAMILY = "the base measure is one of (4.7), with a > 1"
-MEAN_EXPOSURE = "the mean exposure stays away from zero, (4.2)"
-THIN_AT_ZERO = "the base density is at most theta^t near 0 for some t > 1, (3a)"
 
+class Assumption(StrEnum):
+    """What only a model and a truth can decide. Each is a key for `conditions`, and reads as its text.
+
+    Examples
+    --------
+    >>> theorem_3({Assumption.BOUNDED: False}).unmet
+    ('it needs that the truth is bounded',)
+    """
+
+    GAUSSIAN_PRIOR = "the prior is (3.1), with only the base measure taken from the data"
+    SIGMA = "the inverse gamma prior is on sigma, not its square (`variance_prior`)"
+    FIXED_SIGMA_PRIOR = "the prior on sigma does not depend on the data (give `sigma_prior`)"
+    COMPACT = "the estimate of gamma stays in a compact set"
+    APPROXIMATION = "the truth is as smooth as its stated beta, (3.4)"
+    SUPER_SMOOTH = "the truth is as smooth as its stated r, (3.6)"
+    SOBOLEV = "the truth is as smooth as its stated beta, (3.9)"
+    MONOTONE_TAILS = "the density is monotone in each tail"
+    DECREASING = "the truth is decreasing"
+    BOUNDED = "the truth is bounded"
+    POSITIVE = "the truth is positive on the whole interval"
+    FALLS_AT_ZERO = "the truth's slope at 0 is negative"
+    BASE_FAMILY = "the base measure is one of (4.7), with a > 1"
+    TOTAL_MASS = "the prior on the total mass has a positive density and an exponential tail"
+    MEAN_EXPOSURE = "the mean exposure stays away from zero, (4.2)"
+    STEADY_EXPOSURE = "the exposure stays near its mean, (4.3) and (4.8)"
+    THIN_AT_ZERO = "the base density is at most theta^t near 0 for some t > 1, (3a)"
+    FINITE_MIXTURE = "a finite mixture's size and weights satisfy (3b) and (3c)"
+    POSITIVE_BASE = "the base density is positive at the upper end"
+    FIXED_BASE = "the base measure does not depend on the data (give `gamma`)"
+
+
+_A = Assumption
 _CUBE_ROOT = Rate.parse("(n/log n)^(-1/3)")
-_SALOMOND = (
-    DECREASING,
-    BOUNDED,
-    POSITIVE,
-    THIN_AT_ZERO,
-    "a finite mixture's size and weights satisfy (3b) and (3c)",
-)
+_GAUSSIAN = _A.GAUSSIAN_PRIOR, _A.COMPACT
+_SALOMOND = _A.DECREASING, _A.BOUNDED, _A.POSITIVE, _A.THIN_AT_ZERO, _A.FINITE_MIXTURE
 
 
 def theorem_2_ordinary(beta: float, tau: float, conditions: Mapping[str, bool] = {}) -> Rate:
@@ -63,9 +78,8 @@ def theorem_2_ordinary(beta: float, tau: float, conditions: Mapping[str, bool] =
     """
     _require_positive(beta=beta)
     rate = Rate.of(-beta / (2 * beta + 1), 1 + 1 / (max(tau, 1) * (2 + 1 / beta)))
-    tails = {"the tails are at most exp(-c |x|^tau) with tau >= 1, (3.3)": tau >= 1}
-    needs = (GAUSSIAN_PRIOR, COMPACT, APPROXIMATION)
-    return _stated(rate, "Theorem 2 (i)", needs, {**tails, **conditions})
+    limits = [(tau >= 1, "the tails are at most exp(-c |x|^tau) with tau >= 1, (3.3)")]
+    return _stated(rate, "Theorem 2 (i)", (*_GAUSSIAN, _A.APPROXIMATION), conditions, limits)
 
 
 def theorem_2_supersmooth(r: float, tau: float, conditions: Mapping[str, bool] = {}) -> Rate:
@@ -92,13 +106,16 @@ def theorem_2_supersmooth(r: float, tau: float, conditions: Mapping[str, bool] =
     """
     _require_positive(r=r)
     rate = Rate.of(-1 / 2, 1 / 2 + 1 / r + 1 / min(max(tau, 1), 2))
-    exponents = {
-        "the tails are at most exp(-c |x|^tau) with tau > 1, (3.3)": tau > 1,
-        "r lies in [1, 2]": 1 <= r <= 2,
-        "(tau - 1) r <= tau": (min(tau, 2) - 1) * r <= min(tau, 2),  # a smaller tau also bounds it
-    }
-    needs = (GAUSSIAN_PRIOR, COMPACT, SUPER_SMOOTH, MONOTONE_TAILS)
-    return _stated(rate, "Theorem 2 (ii)", needs, {**exponents, **conditions})
+    limits = [
+        (tau > 1, "the tails are at most exp(-c |x|^tau) with tau > 1, (3.3)"),
+        (1 <= r <= 2, "r lies in [1, 2]"),
+        (
+            (min(tau, 2) - 1) * r <= min(tau, 2),
+            "(tau - 1) r <= tau",
+        ),  # a smaller tau also bounds it
+    ]
+    needs = *_GAUSSIAN, _A.SUPER_SMOOTH, _A.MONOTONE_TAILS
+    return _stated(rate, "Theorem 2 (ii)", needs, conditions, limits)
 
 
 def proposition_1_ordinary(
@@ -188,19 +205,11 @@ def theorem_3(conditions: Mapping[str, bool] = {}) -> Rate:
 
     Examples
     --------
-    >>> theorem_3({"the truth is decreasing": False}).unmet
+    >>> theorem_3({Assumption.DECREASING: False}).unmet
     ('it needs that the truth is decreasing',)
     """
-    needs = (
-        DECREASING,
-        BOUNDED,
-        BASE_FAMILY,
-        COMPACT,
-        "the prior on the total mass has a positive density and an exponential tail",
-        MEAN_EXPOSURE,
-        "the exposure stays near its mean, (4.3) and (4.8)",
-    )
-    return _stated(_CUBE_ROOT, "Theorem 3", needs, conditions)
+    model = _A.BASE_FAMILY, _A.COMPACT, _A.TOTAL_MASS, _A.MEAN_EXPOSURE, _A.STEADY_EXPOSURE
+    return _stated(_CUBE_ROOT, "Theorem 3", (_A.DECREASING, _A.BOUNDED, *model), conditions)
 
 
 def salomond_1(conditions: Mapping[str, bool] = {}) -> Rate:
@@ -250,7 +259,7 @@ def salomond_2(conditions: Mapping[str, bool] = {}) -> Rate:
     >>> salomond_2().assumptions[-1]
     "the truth's slope at 0 is negative"
     """
-    return _stated(_CUBE_ROOT, "Salomond's Theorem 2", (*_SALOMOND, FALLS_AT_ZERO), conditions)
+    return _stated(_CUBE_ROOT, "Salomond's Theorem 2", (*_SALOMOND, _A.FALLS_AT_ZERO), conditions)
 
 
 def restricted(
@@ -288,22 +297,26 @@ def restricted(
 def _deconvolution(
     rate: Rate, noise: str, beta: float, tau: float, conditions: Mapping[str, bool]
 ) -> Rate:
-    exponents = {
-        "the truth satisfies (3.9) with beta > 1/2": beta > 1 / 2,
-        "the data's tails are at most exp(-c |x|^tau) with tau >= 1, (3.3)": tau >= 1,
-    }
-    needs = (GAUSSIAN_PRIOR, COMPACT, SOBOLEV)
-    return _stated(rate, f"Proposition 1, {noise} noise", needs, {**exponents, **conditions})
+    limits = [
+        (beta > 1 / 2, "the truth satisfies (3.9) with beta > 1/2"),
+        (tau >= 1, "the data's tails are at most exp(-c |x|^tau) with tau >= 1, (3.3)"),
+    ]
+    source = f"Proposition 1, {noise} noise"
+    return _stated(rate, source, (*_GAUSSIAN, _A.SOBOLEV), conditions, limits)
 
 
-def _stated(rate: Rate, source: str, needs: Iterable[str], decided: Mapping[str, bool]) -> Rate:
-    """`needs` are assumptions that only a model and a truth can decide, and `decided` may do so."""
-    return replace(
-        rate,
-        source=source,
-        assumptions=tuple(dict.fromkeys([*needs, *decided])),
-        unmet=tuple(f"it needs that {text}" for text, met in decided.items() if not met),
-    )
+def _stated(
+    rate: Rate,
+    source: str,
+    needs: Iterable[Assumption],
+    conditions: Mapping[str, bool],
+    limits: Iterable[tuple[bool, str]] = (),
+) -> Rate:
+    """`limits` are on the arguments. Of `needs`, those that `conditions` leave open count as met."""
+    given = dict.fromkeys(map(str, needs), True) | {str(k): met for k, met in conditions.items()}
+    listed = [*((met, text) for text, met in given.items()), *limits]
+    unmet = tuple(f"it needs that {text}" for met, text in listed if not met)
+    return replace(rate, source=source, assumptions=tuple(text for _, text in listed), unmet=unmet)
 
 
 def _require_positive(**values: float) -> None:

@@ -5,9 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import signal, special
 
-from ratecheck.conditions.evidence import Condition, Measured, Status, Subject
+from ratecheck.conditions.evidence import Condition, Status, Subject
 from ratecheck.conditions.regularity import centre_and_spread
 from ratecheck.core.arrays import Floats
 from ratecheck.truths import Truth
@@ -66,27 +67,21 @@ def approximate(truth: Truth, sigma: float) -> Approximation:
     """
     (low, high), margin = bulk(truth, *FITTED), KERNEL_REACH * sigma
     atoms = np.arange(low, high + sigma, sigma)
-    offsets = np.arange(2 * KERNEL_REACH * POINTS_PER_SIGMA)
-    rows = POINTS_PER_SIGMA * np.arange(len(atoms))[:, None] + offsets
-    grid = low - margin + (np.arange(rows.max() + 1) + 0.5) * sigma / POINTS_PER_SIGMA
-    kernel = np.exp(-(((grid[offsets] - low) / sigma) ** 2) / 2)
-    design = sparse.csc_array(
-        (
-            np.tile(kernel / kernel.sum(), len(atoms)),
-            rows.ravel(),
-            len(offsets) * np.arange(len(atoms) + 1),
-        )
-    )
+    width, step = 2 * KERNEL_REACH * POINTS_PER_SIGMA, sigma / POINTS_PER_SIGMA
+    grid = low - margin + (np.arange(POINTS_PER_SIGMA * (len(atoms) - 1) + width) + 0.5) * step
+    kernel = special.softmax(-(((grid[:width] - low) / sigma) ** 2) / 2)
 
     masses = truth.density(grid) * ((low <= grid) & (grid <= high))
     masses = masses / masses.sum()
     weights = np.full(len(atoms), 1 / len(atoms))
     for _ in range(EM_STEPS):
-        weights *= design.T @ (masses / (design @ weights + 1e-300))
+        ratios = masses / (signal.upfirdn(kernel, weights, POINTS_PER_SIGMA) + 1e-300)
+        weights *= sliding_window_view(ratios, width)[::POINTS_PER_SIGMA] @ kernel
 
     low, high = bulk(truth, *JUDGED)
     judged = (low <= grid) & (grid <= high) & (masses > 0)
-    log_ratios = np.log(masses[judged] / ((design @ weights)[judged] + 1e-300))
+    fitted = signal.upfirdn(kernel, weights, POINTS_PER_SIGMA)
+    log_ratios = np.log(masses[judged] / (fitted[judged] + 1e-300))
     return Approximation(atoms, weights, log_ratios, masses[judged] / masses[judged].sum())
 
 
@@ -104,12 +99,8 @@ def approximation(truth: Truth) -> Condition:
     errors = np.array([[math.sqrt(max(fit.divergence, 0)), fit.norm(k)] for fit in fits]).T
     kept = max(int(np.sum(errors[0] > ROUNDING)), 3)
     sigmas, errors = sigmas[:kept], np.maximum(errors[:, :kept], ROUNDING)
-    attained = np.array(
-        [
-            np.polyfit(np.log(sigmas[first:]), np.log(line[first:]), 1)[0]
-            for line, first in zip(errors, ((kept - 1) // 2, 0), strict=True)
-        ]
-    )
+    x, y, half = np.log(sigmas), np.log(errors), (kept - 1) // 2
+    attained = np.array([np.polyfit(x[half:], y[0, half:], 1)[0], np.polyfit(x, y[1], 1)[0]])
     spare = attained + SLACK - beta
     worse = int(spare.argmin())
     short: Status = "contradicted" if kept == len(SIGMAS) else "inconclusive"
@@ -119,5 +110,6 @@ def approximation(truth: Truth) -> Condition:
         f"For σ down to {sigmas[-1]:.2g}, the KL divergence falls as for β = {attained[0]:.2f}, and "
         f"the moment of order {k} as for β = {attained[1]:.2f}. The truth states β = {beta:g}.",
         *(1 / sigmas, errors[worse] / sigmas**beta),
-        measured=Measured("beta", attained[worse]),
+        quantity="beta",
+        value=attained[worse],
     )

@@ -1,30 +1,60 @@
 """The rate that the papers give for a built-in model, and the assumptions that a case misses."""
 
 from dataclasses import replace
-from typing import Any
 
 from ratecheck import theorems
 from ratecheck.conditions import regularity
-from ratecheck.conditions.priors import hyperpriors, is_thin_at_zero
-from ratecheck.conditions.sampling import Observed
+from ratecheck.conditions.exposure import stays_away_from_zero
+from ratecheck.conditions.monotone import MonotoneFamily
 from ratecheck.core.errors import InputError
 from ratecheck.metrics import Metric
 from ratecheck.models import GaussianDP, GaussianSequence, Model, MonotoneDP, MonotoneFinite
 from ratecheck.rates import Rate
+from ratecheck.theorems import Assumption
 from ratecheck.truths import Laplace, Normal, PowerSequence, SciPy, Truth
 
+_HYPERPRIORS = {
+    "mass_prior": "the Dirichlet process's mass",
+    "base_prior": "the base measure",
+    "gamma_sd": "gamma",
+}
 
-def theorem_for(model: Model, truth: Any, metric: Metric) -> Rate:
+
+def hyperpriors(model: Model) -> list[str]:
+    """Those of its settings in use that put a prior on a hyperparameter."""
+    return [key for key in _HYPERPRIORS if getattr(model, key, None)]
+
+
+def gamma_of(model: Model) -> str:
+    """The setting that the papers call gamma, and take from the data."""
+    return "base" if isinstance(model, GaussianDP) else "gamma"
+
+
+def theorem_for(model: Model, truth: object, metric: Metric) -> Rate:
     """What `rate = "theorem"` stands for."""
-    if isinstance(model, GaussianSequence):
-        return _sequence(model, truth)
-    if isinstance(model, GaussianDP):
-        return (_density if model.noise is None else _deconvolution)(model, truth, metric)
-    if isinstance(model, MonotoneDP) and model.data != "density":
-        return _intensity(model, truth, metric)
-    if isinstance(model, MonotoneDP | MonotoneFinite):
-        return _decreasing_density(model, truth, metric)
-    raise InputError(f'the papers give no rate for {model.name}; state one, or rate = "none"')
+    kinds: tuple[str, ...] = ("l1", "hellinger")
+    if isinstance(model, GaussianSequence) and isinstance(truth, PowerSequence):
+        rate, kinds = _sequence(model, truth), ("l2",)
+    elif not (
+        isinstance(model, GaussianDP | MonotoneDP | MonotoneFinite) and isinstance(truth, Truth)
+    ):
+        raise InputError(f'the papers give no rate for {model.name}; state one, or rate = "none"')
+    elif isinstance(model, GaussianDP) and model.noise is None:
+        rate = _density(model, truth)
+    elif isinstance(model, GaussianDP):
+        rate, kinds = _deconvolution(model, truth), ("l2",)
+    elif isinstance(model, MonotoneDP) and model.data != "density":
+        rate, kinds = _intensity(model, truth), ("l1",)
+    elif metric.kind == "pointwise" and metric.points == (0,):
+        slope = {Assumption.FALLS_AT_ZERO: regularity.falls_at_zero(truth)}
+        rate, kinds = theorems.salomond_2(_salomond(model, truth) | slope), ("pointwise",)
+    else:
+        rate = theorems.salomond_1(_salomond(model, truth))
+    # Every theorem has a constant mass and one base measure, though Section 4.3 goes further.
+    others = [
+        f"{_HYPERPRIORS[key]} has no prior of its own (`{key}`)" for key in hyperpriors(model)
+    ]
+    return theorems.restricted(rate, metric, kinds, (f"it needs that {each}" for each in others))
 
 
 def _sequence(model: GaussianSequence, truth: PowerSequence) -> Rate:
@@ -43,46 +73,31 @@ def _sequence(model: GaussianSequence, truth: PowerSequence) -> Rate:
     )
 
 
-def _no_hyperpriors(model: GaussianDP | MonotoneDP | MonotoneFinite) -> dict[str, bool]:
-    """Every theorem has a constant mass and one base measure, though Section 4.3 goes further."""
-    return {
-        f"{what} has no prior of its own (`{setting}`)": not getattr(model, setting)
-        for setting, what in hyperpriors(model).items()
-    }
-
-
 def _gaussian_prior(model: GaussianDP, truth: Truth) -> dict[str, bool]:
     """(3.1) and (3.2). Under (3.3) each `empirical_base` grows at most like a power of log n."""
-    return _no_hyperpriors(model) | {
-        "the inverse gamma prior is on sigma, not its square (`variance_prior`)": (
-            not model.variance_prior
-        ),
-        "the prior on sigma does not depend on the data (give `sigma_prior`)": bool(
-            model.sigma_prior or model.variance_prior
-        ),
-        theorems.COMPACT: bool(model.base or truth.regularity.tau),
+    return {
+        Assumption.SIGMA: not model.variance_prior,
+        Assumption.FIXED_SIGMA_PRIOR: bool(model.sigma_prior or model.variance_prior),
+        Assumption.COMPACT: bool(model.base or truth.regularity.tau),
     }
 
 
-def _density(model: GaussianDP, truth: Truth, metric: Metric) -> Rate:
+def _density(model: GaussianDP, truth: Truth) -> Rate:
     beta, r, tau = truth.regularity.beta, truth.regularity.r, truth.regularity.tau or 0
+    met = _gaussian_prior(model, truth)
     if r:
-        smooth = {
-            theorems.SUPER_SMOOTH: regularity.is_super_smooth(truth, r),
-            theorems.MONOTONE_TAILS: regularity.has_monotone_tails(truth),
-        }
-        rate = theorems.theorem_2_supersmooth(r, tau, smooth | _gaussian_prior(model, truth))
-    elif beta:
-        smooth = {theorems.APPROXIMATION: regularity.has_smoothness(truth, beta)}
-        rate = theorems.theorem_2_ordinary(beta, tau, smooth | _gaussian_prior(model, truth))
-    else:
-        raise InputError(
-            f"the theorem's rate for {truth.label} is not known: it needs a truth's beta or r"
-        )
-    return theorems.restricted(rate, metric, ("l1", "hellinger"))
+        met[Assumption.SUPER_SMOOTH] = regularity.is_super_smooth(truth, r)
+        met[Assumption.MONOTONE_TAILS] = regularity.has_monotone_tails(truth)
+        return theorems.theorem_2_supersmooth(r, tau, met)
+    if beta:
+        met[Assumption.APPROXIMATION] = regularity.has_smoothness(truth, beta)
+        return theorems.theorem_2_ordinary(beta, tau, met)
+    raise InputError(
+        f"the theorem's rate for {truth.label} is not known: it needs a truth's beta or r"
+    )
 
 
-def _deconvolution(model: GaussianDP, truth: Truth, metric: Metric) -> Rate:
+def _deconvolution(model: GaussianDP, truth: Truth) -> Rate:
     beta, tau, noise = truth.regularity.beta, truth.regularity.tau or 0, model.noise
     family = noise.law.dist.name if isinstance(noise, Laplace | Normal | SciPy) else None
     unknown = f"the theorem's rate for {truth.label} is not known"
@@ -94,43 +109,35 @@ def _deconvolution(model: GaussianDP, truth: Truth, metric: Metric) -> Rate:
             f"{unknown}: on a super-smooth truth Proposition 1 gives {every} for every beta, "
             "and no fastest rate; state the one to check"
         )
-    conditions = {theorems.SOBOLEV: regularity.has_smoothness(truth, beta)}
-    conditions |= _gaussian_prior(model, truth)
+    met = _gaussian_prior(model, truth)
+    met[Assumption.SOBOLEV] = regularity.has_smoothness(truth, beta)
     if family == "laplace":
-        rate = theorems.proposition_1_ordinary(beta, 2, min(tau, 1), conditions)
-    else:
-        rate = theorems.proposition_1_supersmooth(beta, 2, min(tau, 2), conditions)
-    return theorems.restricted(rate, metric, ("l2",))
+        return theorems.proposition_1_ordinary(beta, 2, min(tau, 1), met)
+    return theorems.proposition_1_supersmooth(beta, 2, min(tau, 2), met)
 
 
-def _intensity(model: MonotoneDP, truth: Truth, metric: Metric) -> Rate:
+def _intensity(model: MonotoneDP, truth: Truth) -> Rate:
     """Any gamma prior on the total mass is covered, and n independent paths meet (4.3) and (4.8)."""
-    observed = Observed(model, truth)
-    conditions = {
-        theorems.DECREASING: truth.decreasing,
-        theorems.BOUNDED: regularity.is_bounded(truth),
-        theorems.BASE_FAMILY: model.base != "power" and model.shape > 1,
+    met: dict[str, bool] = {
+        Assumption.DECREASING: truth.decreasing,
+        Assumption.BOUNDED: regularity.is_bounded(truth),
+        Assumption.BASE_FAMILY: model.base != "power" and model.shape > 1,
     }
-    if conditions[theorems.BOUNDED]:  # the mean exposure's equation needs a finite intensity
-        conditions[theorems.COMPACT] = observed.gamma_has_a_positive_limit
-        conditions[theorems.MEAN_EXPOSURE] = observed.stays_exposed
-    rate = theorems.theorem_3(conditions | _no_hyperpriors(model))
-    return theorems.restricted(rate, metric, ("l1",))
+    if met[Assumption.BOUNDED]:  # the mean exposure's equation needs a finite intensity
+        family = MonotoneFamily(model, truth)
+        # If the data's mean tends to the largest for which (4.9) is solvable, or more, gamma fades.
+        met[Assumption.COMPACT] = family.gamma(family.mean_event * (1 + 1e-6), 1)[1]
+        met[Assumption.MEAN_EXPOSURE] = stays_away_from_zero(family.exposure)
+    return theorems.theorem_3(met)
 
 
-def _decreasing_density(model: MonotoneDP | MonotoneFinite, truth: Truth, metric: Metric) -> Rate:
+def _salomond(model: MonotoneDP | MonotoneFinite, truth: Truth) -> dict[str, bool]:
     """Every setting of the finite mixture meets (3b) and (3c); see `salomond.py`."""
-    conditions = _no_hyperpriors(model) | {
-        theorems.DECREASING: truth.decreasing,
-        theorems.BOUNDED: regularity.is_bounded(truth),
-        theorems.POSITIVE: bool(truth.breaks[-1] >= model.upper and truth.table.heights.all()),
-        theorems.THIN_AT_ZERO: is_thin_at_zero(model),
-        "the base density is positive at the upper end": model.base != "transformed-gamma",
-        "the base measure does not depend on the data (give `gamma`)": bool(
-            model.gamma or model.base == "power"
-        ),
+    return {
+        Assumption.DECREASING: truth.decreasing,
+        Assumption.BOUNDED: regularity.is_bounded(truth),
+        Assumption.POSITIVE: bool(truth.breaks[-1] >= model.upper and truth.table.heights.all()),
+        Assumption.THIN_AT_ZERO: model.salomond_conditions()[Assumption.THIN_AT_ZERO],
+        Assumption.POSITIVE_BASE: model.base != "transformed-gamma",
+        Assumption.FIXED_BASE: bool(model.gamma or model.base == "power"),
     }
-    if metric.kind == "pointwise" and metric.points == (0,):
-        slope = {theorems.FALLS_AT_ZERO: regularity.falls_at_zero(truth)}
-        return theorems.salomond_2(conditions | slope)
-    return theorems.restricted(theorems.salomond_1(conditions), metric, ("l1", "hellinger"))

@@ -1,5 +1,6 @@
 """A condition's status, and the ways in which numbers decide it."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from ratecheck.core.arrays import Floats
 from ratecheck.core.settings import Settings
+from ratecheck.core.text import estimate_text, number
 from ratecheck.verdict.centre import Target, judge_centre
-from ratecheck.verdict.regression import Curve, least_squares
+from ratecheck.verdict.regression import Curve
 from ratecheck.verdict.summaries import binomial_limits
 
 Status = Literal[
@@ -22,6 +24,9 @@ Status = Literal[
 
 GROWTH = 0.1  # the log-log slope up to which a ratio counts as bounded
 RARE, COMMON = 0.05, 0.2
+# A ratio that is bounded may well fall and then level off, so such a bend is no warning.
+_BOUNDED = Target(GROWTH, GROWTH, settles=True)
+_STATUSES: dict[str, Status] = {"holds": "supported", "violated": "contradicted"}
 
 
 class Condition(Settings):
@@ -90,29 +95,14 @@ class Condition(Settings):
         tested = self.passing_counts and self.status in ("supported", "inconclusive")
         return tested or self.status == "contradicted"
 
+    def remark(self, sentence: str, **changes: object) -> "Condition":
+        """With one more sentence in its reason."""
+        return self.model_copy(update={"reason": f"{self.reason} {sentence}", **changes})
+
     def at_best(self, status: Status, why: str) -> "Condition":
         """For a check whose passing proves little: `status` replaces "supported". Failing stands."""
-        passed = {"status": status, "reason": f"{self.reason} {why}"}
-        return self.model_copy(
-            update={"passing_counts": False, **(passed if self.status == "supported" else {})}
-        )
-
-
-class Measured(NamedTuple):
-    """The number that decides a condition."""
-
-    quantity: str = ""
-    value: float | None = None
-    interval: tuple[float, float] | None = None
-
-    def __str__(self) -> str:
-        value, *ends = (
-            f"{round(x or 0, 2) + 0.0:.2f}" for x in (self.value, *(self.interval or ()))
-        )
-        return f"{self.quantity} {value}" + (f" [{', '.join(ends)}]" if ends else "")
-
-
-NOTHING = Measured()
+        found = self.remark(why, status=status) if self.status == "supported" else self
+        return found.model_copy(update={"passing_counts": False})
 
 
 class Subject(NamedTuple):
@@ -124,24 +114,12 @@ class Subject(NamedTuple):
     x_label: str = "n"
 
     def found(
-        self,
-        status: Status,
-        finding: str,
-        reason: str,
-        *series: ArrayLike,
-        measured: Measured = NOTHING,
+        self, status: Status, finding: str, reason: str, *series: ArrayLike, **numbers: object
     ) -> Condition:
-        """`series` are x and y, and perhaps low and high."""
-        columns = zip(("x", "y", "low", "high"), series, strict=False)
-        values = {name: np.asarray(column).tolist() for name, column in columns}
-        return Condition(
-            **self._asdict(),
-            **measured._asdict(),
-            **values,
-            status=status,
-            finding=finding,
-            reason=reason,
-        )
+        """`series` are x and y, and perhaps low and high. `numbers` are further fields."""
+        columns = dict(zip(("x", "y", "low", "high"), series, strict=False))
+        words = {"status": status, "finding": finding, "reason": reason}
+        return Condition.model_validate(self._asdict() | words | columns | numbers)
 
     def rare(self, sizes: ArrayLike, happened: ArrayLike) -> Condition:
         """Does an event's probability vanish? `happened` is shaped (sizes, replicates)."""
@@ -151,75 +129,52 @@ class Subject(NamedTuple):
         status: Status = "supported" if high[-1] < RARE else "inconclusive"
         if low[-1] > COMMON and not falling:
             status = "contradicted"
-        finding = f"fails in {counts[-1]} of {total}"
-        return self.found(
-            status,
-            finding,
-            f"It {finding} data sets at the largest n.",
-            *(sizes, counts / total, low, high),
-            measured=Measured("share", counts[-1] / total, (low[-1], high[-1])),
-        )
+        finding, shares = f"fails in {counts[-1]} of {total}", counts / total
+        reason = f"It {finding} data sets at the largest n."
+        share = {"quantity": "share", "value": shares[-1], "interval": (low[-1], high[-1])}
+        return self.found(status, finding, reason, sizes, shares, low, high, **share)
 
-    def bounded(self, x: ArrayLike, ratios: ArrayLike, ceiling: float = 0.0) -> Condition:
-        """Does a positive ratio stay bounded as x grows? `ratios` is shaped (x, replicates).
+    def bounded(
+        self, x: ArrayLike, ratios: ArrayLike, ceiling: float = 0.0, growth: float = GROWTH
+    ) -> Condition:
+        """Does a positive ratio stay bounded as x grows? `ratios` is shaped (x, replicates) or (x,).
 
-        This is the verdict's own rule, with a constant for the rate. Below `ceiling`, a constant
+        One that is simulated goes by the verdict's own rule, with a constant for the rate. One that
+        is computed may have a slope of `growth` over its upper half. Below `ceiling`, a constant
         that the theory itself supplies, a ratio may rise as it likes.
         """
-        values = np.asarray(ratios, dtype=float)
+        values = np.reshape(ratios, (np.size(x), -1))
         if not np.isfinite(values).all():
-            return self.found("contradicted", "infinite", "It is infinite in some replicates.")
-        if not values.any():
-            zero = Measured("largest ratio", 0.0)
-            return self.found("supported", "exactly zero", "It is exactly zero.", measured=zero)
-        curve = Curve.of(
-            np.repeat(np.asarray(x, float), values.shape[1]), np.log(values.ravel() + 1e-300)
-        )
-        if not curve.replicated:
-            return self.exactly_bounded(x, np.exp(curve.means), ceiling=ceiling)
-        margin = 2 * np.sqrt(curve.variances)
-        series = (x, *np.exp([curve.means, curve.means - margin, curve.means + margin]))
-        if values.max() <= ceiling:
-            return self._under_the_ceiling(values.max(), *series)
-        statuses: dict[str, Status] = {"holds": "supported", "violated": "contradicted"}
-        slope = Measured("slope", curve.slope().value, curve.slope().interval())
-        return self.found(
-            statuses.get(
-                judge_centre(curve, Target(GROWTH, GROWTH), 0.025).verdict, "inconclusive"
-            ),
-            str(slope),
-            f"On log scales, {self.y_label} has {slope}; up to {GROWTH} counts as bounded.",
-            *series,
-            measured=slope,
-        )
-
-    def exactly_bounded(
-        self, x: ArrayLike, ratios: Floats, growth: float = GROWTH, ceiling: float = 0.0
-    ) -> Condition:
-        """The same for a ratio that is computed, not simulated. Its upper half decides."""
-        if not np.isfinite(ratios).all():
             return self.found("contradicted", "infinite", "It is infinite.")
-        if ratios.max() <= ceiling:
-            return self._under_the_ceiling(ratios.max(), x, ratios)
-        half, ratios = (len(ratios) - 1) // 2, np.maximum(ratios, 1e-300)
-        slope = least_squares(np.log(ratios[half:]), [np.log(np.asarray(x, float)[half:])]).params[
-            1
-        ]
-        measured = Measured("slope", slope)
+        curve = curve_of(x, np.log(values.clip(1e-300)))
+        sides = (0, -2, 2) if curve.replicated else (0,)
+        series = x, *np.exp(curve.means + np.outer(sides, np.nan_to_num(curve.variances) ** 0.5))
+        if (top := values.max()) <= ceiling:
+            finding = f"ratio at most {top:.2g}"
+            reason = f"The ratio {self.y_label} is at most {top:.2g}."
+            return self.found(
+                "supported", finding, reason, *series, quantity="largest ratio", value=top
+            )
+        if curve.replicated:
+            slope, interval = curve.slope().value, curve.slope().interval()
+            status = _STATUSES.get(judge_centre(curve, _BOUNDED, 0.025).verdict, "inconclusive")
+            finding, where = f"slope {estimate_text(slope, interval, 2)}", ""
+        else:
+            slope, interval = curve[(len(curve) - 1) // 2 :].slope().value, None
+            status = "supported" if slope <= growth else "contradicted"
+            finding, where = f"slope {number(slope, 2)}", " over the upper half of the range"
+        reason = f"On log scales, {self.y_label} has {finding}{where}; up to {growth} is allowed."
         return self.found(
-            "supported" if slope <= growth else "contradicted",
-            str(measured),
-            f"On log scales, {self.y_label} has {measured} over the upper half of the range; "
-            f"up to {growth} is allowed.",
-            *(x, ratios),
-            measured=measured,
+            status, finding, reason, *series, quantity="slope", value=slope, interval=interval
         )
 
-    def _under_the_ceiling(self, largest: float, *series: ArrayLike) -> Condition:
-        return self.found(
-            "supported",
-            f"ratio at most {largest:.2g}",
-            f"The ratio {self.y_label} is at most {largest:.2g}.",
-            *series,
-            measured=Measured("largest ratio", largest),
-        )
+
+def curve_of(x: ArrayLike, values: Floats) -> Curve:
+    """`values` is shaped (x, replicates)."""
+    return Curve.of(np.repeat(np.asarray(x, float), values.shape[1]), values.ravel())
+
+
+def worst_of(parts: Iterable[Condition]) -> Condition:
+    """The part that decides a condition which needs them all."""
+    ranks = ("supported", "inconclusive", "contradicted")
+    return max(parts, key=lambda each: (ranks.index(each.status), each.value or 0))

@@ -9,11 +9,9 @@ from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 
-from ratecheck.conditions import noiseless
 from ratecheck.conditions.approximation import JUDGED, SIGMAS, approximate, bulk, kullback_leibler
-from ratecheck.conditions.priors import stick_weights
+from ratecheck.conditions.prior_mass import NOISELESS, Mixtures, blocks, shares, stick_weights
 from ratecheck.conditions.regularity import centre_and_spread
 from ratecheck.core.arrays import Floats
 from ratecheck.models import GaussianDP
@@ -29,7 +27,7 @@ def density(theta: Mixture, grid: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class GaussianFamily:
+class GaussianFamily(Mixtures):
     """For the model without noise."""
 
     model: GaussianDP
@@ -38,9 +36,7 @@ class GaussianFamily:
     @cached_property
     def _mean_and_variance(self) -> Floats:
         table = self.truth.table
-        return np.array(
-            [table.mean, np.sum(table.heights * np.diff((table.edges - table.mean) ** 3)) / 3]
-        )
+        return np.array([table.mean, table.heights @ np.diff((table.edges - table.mean) ** 3) / 3])
 
     def simulate(self, n: int, rng: Generator) -> Floats:
         return self.truth.sample(n, rng)
@@ -95,8 +91,8 @@ class GaussianFamily:
     def divergences(self, theta: Mixture) -> tuple[float, float]:
         grid = np.linspace(*bulk(self.truth, *JUDGED), 4001)
         values = self.truth.density(grid) + 1e-300
-        logs, shares = np.log(values / density(theta, grid)), values / values.sum()
-        return kullback_leibler(logs, shares), logs**2 @ shares - (logs @ shares) ** 2
+        logs, masses = np.log(values / density(theta, grid)), values / values.sum()
+        return kullback_leibler(logs, masses), logs**2 @ masses - (logs @ masses) ** 2
 
     @property
     def _scale_prior(self) -> tuple[float, float, float]:
@@ -117,17 +113,9 @@ class GaussianFamily:
     def noiseless_divergences(self, n: int, gamma: Floats, rng: Generator) -> tuple[Floats, Floats]:
         power, *prior = self._scale_prior
         fixed = {"base": tuple(gamma), "sigma_prior" if power == 1 else "variance_prior": prior}
-        posterior = GaussianDP.model_validate({"mass": self.model.mass} | fixed).fit(
-            self.truth.quantile(noiseless.shares(n)),
-            rng=rng,
-            chains=noiseless.CHAINS,
-            draws=noiseless.DRAWS,
-        )
-        levels, weights = noiseless.blocks(n)
+        model = GaussianDP.model_validate({"mass": self.model.mass} | fixed)
+        posterior = model.fit(self.truth.quantile(shares(n)), rng=rng, draws=NOISELESS.draws)
+        levels, weights = blocks(n)
         points = self.truth.quantile(levels)
         logs = np.log(self.truth.density(points) / (posterior.density(points) + 1e-300))
         return logs @ weights, logs**2 @ weights - (logs @ weights) ** 2
-
-    def log_mass_at_end(self, n: ArrayLike, gamma: Floats) -> Floats:
-        """A normal kernel reaches everywhere."""
-        return np.zeros(np.shape(n))

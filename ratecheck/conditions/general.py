@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ratecheck.conditions.evidence import GROWTH, Condition, Subject
-from ratecheck.conditions.prior_mass import MASS, box, corners, mixture_mass, prior_mass
+from ratecheck.conditions.prior_mass import MASS, Mixtures, corners, prior_mass
 from ratecheck.core.arrays import Floats
 from ratecheck.rates import Rate
 
@@ -106,14 +106,13 @@ LOWER_TAIL = Subject(
 )
 MOVES = Subject("(2.8)", "ψ moves every parameter of the sieve by at most M εₙ.", "distance / εₙ")
 NEIGHBOURS = Subject("(1.1)", "Some parameter has KL and V₂ of order n εₙ².", "max(KL, V₂) / n εₙ²")
-BEYOND_SIMULATION = (
-    (
-        Subject("(2.4)", "The sieve's complement has small prior mass."),
-        "The proof chooses the sieve.",
-    ),
-    (Subject("(2.6)", "Exponentially powerful tests exist."), "It asserts that tests exist."),
-    (Subject("(2.7)", "The sieve's entropy is at most K n εₙ²."), "It is about a set, not a law."),
-)
+BEYOND_SIMULATION = {
+    Subject(
+        "(2.4)", "The sieve's complement has small prior mass."
+    ): "The proof chooses the sieve.",
+    Subject("(2.6)", "Exponentially powerful tests exist."): "It asserts that tests exist.",
+    Subject("(2.7)", "The sieve's entropy is at most K n εₙ²."): "It is about a set, not a law.",
+}
 
 
 def theorem_1(
@@ -151,17 +150,17 @@ def theorem_1(
         (LOWER_TAIL, _lower_tail, (*ball, "simulate", "near_truth", "log_likelihood_ratio")),
         (MOVES, _moves, (*ball, "prior", "distance")),
         (NEIGHBOURS, _neighbours, ("near_truth", "divergences")),
-        (MASS, mixture_mass, ())
-        if hasattr(family, "noiseless_divergences")
-        else (MASS, prior_mass, ("gamma_set", "log_prior_mass")),
+        (MASS, prior_mass, ("gamma_set", "log_prior_mass")),
     ]
+    if isinstance(family, Mixtures):
+        checks[-1] = MASS, Mixtures.prior_mass, ()
     for subject, check, needs in checks:
         if missing := [name for name in needs if not hasattr(family, name)]:
             reason = f"The model does not give {', '.join(missing)}."
             yield subject.found("not checkable", "methods not given", reason)
         else:
             yield check(family, rate, sizes, rng)
-    for subject, reason in BEYOND_SIMULATION:
+    for subject, reason in BEYOND_SIMULATION.items():
         yield subject.found("not checkable", "beyond simulation", f"Not by simulation. {reason}")
 
 
@@ -178,7 +177,7 @@ def _largest_over_balls(
     """
 
     def batch(n: int) -> float:
-        low, high = box(family, n)
+        low, high = np.atleast_1d(*family.gamma_set(n))
         centres = [*rng.permutation(corners(low, high))[:2]]
         centres += [rng.uniform(low, high) for _ in range(BATCH - len(centres))]
         steps = family.radius(n) * np.array(list(product((-1, 1), repeat=len(low))))
@@ -192,7 +191,7 @@ def _leaves(
 ) -> Condition:
     outside = []
     for n in sizes:
-        low, high = box(family, n)
+        low, high = np.atleast_1d(*family.gamma_set(n))
         estimates = (family.estimate(family.simulate(n, rng)) for _ in range(DATA_SETS))
         outside.append([not np.all((low <= gamma) & (gamma <= high)) for gamma in estimates])
     return LEAVES.rare(sizes, outside)
@@ -203,12 +202,13 @@ def _covering(
 ) -> Condition:
     """Nothing is simulated, so the sizes go on to a hundred times the largest."""
     n = np.geomspace(sizes[0], 100 * sizes[-1], 12)
+    widths = [np.subtract(*family.gamma_set(m)[::-1]) for m in n]
     with np.errstate(divide="ignore", over="ignore"):
-        logs = [np.log1p(np.ptp(box(family, m), axis=0) / (2 * family.radius(m))).sum() for m in n]
-    found = COVERING.exactly_bounded(n, np.array(logs) / (n * rate(n) ** 2), growth=-0.01)
+        logs = [np.log1p(w / (2 * family.radius(m))).sum() for w, m in zip(widths, n, strict=True)]
+    found = COVERING.bounded(n, np.array(logs) / (n * rate(n) ** 2), growth=-0.01)
     if -0.01 < (found.value or -1) < GROWTH and (rate.power or -1) > -1 / 2:
-        reason = f"{found.reason} But n εₙ² grows like a power, which may yet overtake a logarithm."
-        return found.model_copy(update={"status": "inconclusive", "reason": reason})
+        doubt = "But n εₙ² grows like a power, which may yet overtake a logarithm."
+        return found.remark(doubt, status="inconclusive")
     return found
 
 
@@ -249,6 +249,6 @@ def _neighbours(
 ) -> Condition:
     largest = [max(family.divergences(family.near_truth(n, float(rate(n))))) for n in sizes]
     ratios = np.ravel(largest) / rate(sizes) ** 2
-    return NEIGHBOURS.exactly_bounded(sizes, ratios, ceiling=1).at_best(
+    return NEIGHBOURS.bounded(sizes, ratios, ceiling=1).at_best(
         "true by construction", "The parameter is built to be that near, whatever the rate."
     )

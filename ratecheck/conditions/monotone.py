@@ -7,19 +7,16 @@ M for an intensity. The data are events and their exposure.
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from ratecheck.conditions import noiseless
-from ratecheck.conditions.priors import stick_weights
-from ratecheck.conditions.sampling import Observed
+from ratecheck.conditions.prior_mass import NOISELESS, Mixtures, blocks, shares, stick_weights
 from ratecheck.core.arrays import Floats
 from ratecheck.models import MonotoneDP, MonotoneFinite
-from ratecheck.processes import Exposure
+from ratecheck.processes import PROCESSES, Exposure, Process
 from ratecheck.truths import Truth
 
 Mixing = tuple[Floats, Floats]
@@ -50,36 +47,54 @@ def heights(theta: Mixing, t: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class MonotoneFamily:
+class MonotoneFamily(Mixtures):
     """For a sample from a density, or for the model's counting process with Aalen's likelihood."""
 
     model: MonotoneDP | MonotoneFinite
     truth: Truth
 
+    @property
+    def process(self) -> Process | None:
+        """None for a sample from a density."""
+        return PROCESSES.get(self.model.data) if isinstance(self.model, MonotoneDP) else None
+
     @cached_property
-    def observed(self) -> Observed:
-        return Observed(self.model, self.truth)
+    def exposure(self) -> Floats:
+        """mu, which is E[Y_t] / n, in each cell of the truth's table; 1 for a sample."""
+        edges, process = self.truth.table.edges, self.process or PROCESSES["poisson"]
+        return process.mean_exposure(self.truth, (edges[1:] + edges[:-1]) / 2)
+
+    @cached_property
+    def mean_event(self) -> float:
+        """The limit of the data's mean. Events arrive at the intensity times the exposure."""
+        edges, density = self.truth.table.edges, self.truth.table.heights * self.exposure
+        return float(density @ np.diff(edges**2) / (2 * density @ np.diff(edges)))
+
+    def gamma(self, mean: float, events: int) -> tuple[Floats, bool]:
+        """The model's gamma for data with this mean, and whether (4.9) has a solution if needed."""
+        rate, solvable = self.model._base_rate(mean / self.model.upper, events)
+        return np.array([rate / self.model.upper]), solvable
 
     @cached_property
     def _integrals(self) -> Floats:
         """Up to each edge of the truth's table, the integrals of mu f0 log(f0)^k for k = 0, 1, 2."""
         table = self.truth.table
-        events = self.observed.exposure * table.heights * np.diff(table.edges)
+        events = self.exposure * table.heights * np.diff(table.edges)
         logs = np.log(table.heights + 1e-300)
         return np.array([np.append(0, np.cumsum(events * logs**k)) for k in range(3)])
 
     @cached_property
     def _mean_exposure(self) -> Exposure:
         """mu, averaged over narrow cells. A constant one goes on beyond the truth's support."""
-        edges, mu = self.truth.table.edges, self.observed.exposure
+        edges, mu = self.truth.table.edges, self.exposure
         if not np.ptp(mu):
             return Exposure([0, self.model.upper], mu[:1])
         knots = np.linspace(0, edges[-1], KNOTS + 1)
         return Exposure(knots, np.diff(Exposure(edges, mu).integral(knots)) / np.diff(knots))
 
-    def _event_quantile(self, shares: ArrayLike) -> Floats:
+    def _event_quantile(self, levels: ArrayLike) -> Floats:
         events = self._integrals[0]
-        return np.interp(np.multiply(shares, events[-1]), events, self.truth.table.edges)
+        return np.interp(np.multiply(levels, events[-1]), events, self.truth.table.edges)
 
     def _law(self, gamma: Floats) -> stats.distributions.rv_frozen:
         """The law of the variate of (4.7): theta, or 1 / (1/theta - 1/T)."""
@@ -87,32 +102,26 @@ class MonotoneFamily:
             return stats.powerlaw(self.model.shape, scale=self.model.upper)
         return stats.gamma(self.model.shape, scale=1 / gamma[0])
 
-    def _quantile(self, gamma: Floats, shares: Floats) -> Floats:
+    def _quantile(self, gamma: Floats, levels: Floats) -> Floats:
         law, upper = self._law(gamma), self.model.upper
         if self.model.base == "transformed-gamma":
-            return 1 / (1 / law.ppf(shares) + 1 / upper)
-        return law.ppf(shares * law.cdf(upper))
+            return 1 / (1 / law.ppf(levels) + 1 / upper)
+        return law.ppf(levels * law.cdf(upper))
 
     def simulate(self, n: int, rng: Generator) -> Data:
         """A sample has the likelihood of a Poisson process whose total mass is known to be 1."""
-        if process := self.observed.process:
+        if process := self.process:
             return process.simulate(self.truth, n, rng)
         return self.truth.quantile(np.sort(rng.random(n))), Exposure([0, self.model.upper], [n])
 
     def estimate(self, data: Data) -> Floats:
         events = data[0]
-        return np.array(
-            [self.observed.gamma(events.mean(), len(events)) if len(events) else np.nan]
-        )
+        return self.gamma(events.mean(), len(events))[0] if len(events) else np.array([np.nan])
 
     def gamma_set(self, n: float) -> tuple[Floats, Floats]:
         """A fixed neighbourhood of the estimate's limit under this process, as in Section 4.3."""
-        width = 1 if self.model.base == "power" else 2  # the power base measure has no gamma
-        return self._limit / width, self._limit * width
-
-    @cached_property
-    def _limit(self) -> Floats:
-        return np.array([self.observed.gamma(self.observed.mean_event, 10**12)])
+        limit = self.gamma(self.mean_event, 10**12)[0]
+        return limit / 2, limit * 2
 
     def radius(self, n: float) -> float:
         return float(self.gamma_set(n)[0][0]) / n
@@ -121,8 +130,8 @@ class MonotoneFamily:
         (atoms, weights), upper = theta, self.model.upper
         if self.model.base == "transformed-gamma":  # the quantile map scales the variate
             return 1 / ((1 / atoms - 1 / upper) * new_gamma[0] / gamma[0] + 1 / upper), weights
-        shares = self._law(gamma).cdf(atoms) / self._law(gamma).cdf(upper)
-        return np.where(atoms < upper, self._quantile(new_gamma, shares), upper), weights
+        levels = self._law(gamma).cdf(atoms) / self._law(gamma).cdf(upper)
+        return np.where(atoms < upper, self._quantile(new_gamma, levels), upper), weights
 
     def near_truth(self, n: int, radius: float) -> Mixing:
         """Lemma 3's steps. The last reaches a little further, so that psi cannot uncover any data."""
@@ -162,7 +171,7 @@ class MonotoneFamily:
             weights = rng.dirichlet(np.full(count, model.dirichlet))
         else:
             shape, rate = model.total_mass_prior
-            total = rng.standard_gamma(shape) / rate if self.observed.process else 1
+            total = rng.standard_gamma(shape) / rate if self.process else 1
             weights = total * stick_weights(model.mass, rng)
         atoms = self._quantile(gamma, rng.random(len(weights)))
         order = np.argsort(atoms)
@@ -176,37 +185,31 @@ class MonotoneFamily:
         """A counting process has its mean exposure, scaled so that n events are expected."""
         mu, per_event = self._mean_exposure, 1 / self._integrals[0, -1]
         fixed = {} if self.model.base == "power" else {"gamma": gamma[0]}
-        given: dict[str, Any] = {}
-        if self.observed.process:
-            given["exposure"] = Exposure(mu.times, n * per_event * mu.values)
-        posterior = self.model.model_copy(update=fixed).fit(
-            self._event_quantile(noiseless.shares(n)),
-            rng=rng,
-            chains=noiseless.CHAINS,
-            draws=noiseless.DRAWS,
-            **given,
+        exposure = Exposure(mu.times, n * per_event * mu.values) if self.process else None
+        posterior = self.model.model_copy(update=fixed)._fit(
+            self._event_quantile(shares(n)), rng, NOISELESS, lambda _: {}, exposure=exposure
         )
-        levels, weights = noiseless.blocks(n)
+        levels, weights = blocks(n)
         points = self._event_quantile(levels)
         logs = np.log(self.truth.density(points) / posterior.curve(points))
         divergence = logs @ weights
-        if self.observed.process:  # Aalen's likelihood also has the expected number of events
+        if self.process:  # Aalen's likelihood also has the expected number of events
             knots = np.linspace(0, mu.times[-1], KNOTS + 1)
             middles = (knots[1:] + knots[:-1]) / 2
             expected = posterior.curve(middles) @ np.diff(mu.integral(knots))
             divergence += per_event * expected - 1
         return divergence, logs**2 @ weights
 
-    def log_mass_at_end(self, n: ArrayLike, gamma: Floats) -> Floats:
+    def log_mass_at_end(self, n: Floats, gamma: Floats) -> Floats:
         """The base measure's log mass beyond the last of n noiseless events.
 
         KL is infinite unless an atom covers the end of the support, so Salomond's (10) cuts the truth
         off where the data end. The fits have an atom beyond that point, and this is its price.
         """
         law, upper = self._law(gamma), self.model.upper
-        last = self._event_quantile(1 - 0.5 / np.asarray(n))
+        last = self._event_quantile(1 - 0.5 / n)
         if self.model.base != "transformed-gamma":  # by the midpoint rule, as cdfs would cancel
-            points = last + np.multiply.outer(noiseless.shares(200), upper - last)
+            points = last + np.multiply.outer(shares(200), upper - last)
             mean_density = special.logsumexp(law.logpdf(points), axis=0) - math.log(200)
             return mean_density + np.log(upper - last) - law.logcdf(upper)
         variate = 1 / (1 / last - 1 / upper)

@@ -1,16 +1,13 @@
 """Salomond's conditions (3a) to (3c), and Lemmas 3 and 4."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.random import Generator
 
-from ratecheck.conditions.evidence import Condition, Measured, Subject
+from ratecheck.conditions.evidence import Condition, Status, Subject
 from ratecheck.conditions.monotone import MonotoneFamily, step_approximation
-from ratecheck.conditions.prior_mass import mixture_mass
-from ratecheck.conditions.priors import is_thin_at_zero
 from ratecheck.models import MonotoneDP, MonotoneFinite
-from ratecheck.theorems import salomond_1
+from ratecheck.theorems import Assumption
 
 THIN = Subject("(3a)", "The base density is at most θᵗ near 0, for some t > 1.")
 COUNT = Subject("(3b)", "The log probability of K atoms is of order −K log K.")
@@ -33,12 +30,10 @@ ROUNDING = 1e-3  # a truth that is itself a step function leaves a smaller ratio
 def prior_conditions(model: MonotoneDP | MonotoneFinite) -> Iterator[Condition]:
     """These follow from the prior's formula, so nothing is simulated."""
     t = model.shape - 1
-    yield THIN.found(
-        "supported" if is_thin_at_zero(model) else "contradicted",
-        f"t = {t:g}",
-        f"The prior's formula has t = {t:g}.",
-        measured=Measured("t", t),
-    ).at_best("true by construction", "It is `shape` less one.")
+    thin = model.salomond_conditions()[Assumption.THIN_AT_ZERO]
+    status: Status = "true by construction" if thin else "contradicted"
+    reason = f"The prior's formula has t = {t:g}, which is `shape` less one."
+    yield THIN.found(status, f"t = {t:g}", reason, quantity="t", value=t, passing_counts=False)
     if isinstance(model, MonotoneFinite):
         reason = "K is Poisson, and log K! is of order K log K."
         yield COUNT.found("true by construction", "K is Poisson", reason)
@@ -49,13 +44,8 @@ def prior_conditions(model: MonotoneDP | MonotoneFinite) -> Iterator[Condition]:
 def lemma_3(family: MonotoneFamily) -> Iterator[Condition]:
     steps = [step_approximation(family.truth, epsilon) for epsilon in EPSILONS]
     pieces = np.array([len(atoms) for atoms, _ in steps])
-    yield PIECES.exactly_bounded(1 / EPSILONS, pieces * EPSILONS).at_best(
+    yield PIECES.bounded(1 / EPSILONS, pieces * EPSILONS).at_best(
         "true by construction", "The halving stops at a threshold that is set to give that many."
     )
     errors = np.array([max(family.divergences(theta)) for theta in steps])
-    yield ERROR.exactly_bounded(1 / EPSILONS, errors / EPSILONS**2, ceiling=ROUNDING)
-
-
-def lemma_4(family: MonotoneFamily, sizes: Sequence[int], rng: Generator) -> Condition:
-    """The lemma has its own rate, whichever the study claims."""
-    return mixture_mass(family, salomond_1(), sizes, rng, LEMMA_4)
+    yield ERROR.bounded(1 / EPSILONS, errors / EPSILONS**2, ceiling=ROUNDING)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 from scipy import optimize, special
 
-from ratecheck import transformations
 from ratecheck.core.arrays import Floats
 from ratecheck.models import GaussianSequence
 from ratecheck.truths import PowerSequence
@@ -28,13 +27,13 @@ class SequenceFamily:
         return np.array([alpha if self.model.estimate == "alpha" else math.log(gamma)])
 
     def _deviations(self, indices: Floats, value: Floats) -> Floats:
-        model = self.model
-        alpha, gamma = (
-            (value[0], model.gamma)
-            if model.estimate == "alpha"
-            else (model.alpha, np.exp(value[0]))
-        )
-        return np.sqrt(gamma * indices ** (-2 * alpha - 1))
+        if self.model.estimate == "alpha":
+            return np.sqrt(self.model.gamma * indices ** (-2 * value[0] - 1))
+        return np.sqrt(np.exp(value[0]) * indices ** (-2 * self.model.alpha - 1))
+
+    def _truth(self, n: float) -> Floats:
+        """Its coordinates that are observed."""
+        return self.truth.first(self.model.coordinates(self.truth, n))
 
     def simulate(self, n: int, rng: Generator) -> tuple[Floats, int]:
         return self.model.simulate(self.truth, n, rng), n
@@ -44,9 +43,7 @@ class SequenceFamily:
 
     def gamma_set(self, n: float) -> tuple[Floats, Floats]:
         """An oracle set as in Section 2.2: about the maximiser of the expected marginal likelihood."""
-        centre = self._hyperparameter(
-            self.truth.first(self.model.coordinates(self.truth, n)) ** 2 + 1 / n, n
-        )
+        centre = self._hyperparameter(self._truth(n) ** 2 + 1 / n, n)
         half = min(2 / math.log(n), centre[0] / 2) if self.model.estimate == "alpha" else 1.0
         return centre - half, centre + half
 
@@ -54,26 +51,22 @@ class SequenceFamily:
         return 1 / n
 
     def psi(self, theta: Floats, gamma: Floats, new_gamma: Floats) -> Floats:
-        if self.model.estimate == "alpha":
-            return transformations.gaussian_regularity(theta, gamma[0], new_gamma[0])
-        return transformations.gaussian_scale(theta, 1, math.exp((new_gamma[0] - gamma[0]) / 2))
+        indices = np.arange(1.0, len(theta) + 1)
+        return theta * self._deviations(indices, new_gamma) / self._deviations(indices, gamma)
 
     def near_truth(self, n: int, radius: float) -> Floats:
         """The truth, cut off where the rest is within the radius, or where the data end."""
-        theta = self.truth.first(self.model.coordinates(self.truth, n))
-        return np.where(
-            self.truth.squares_beyond(0) - np.cumsum(theta**2) + theta**2 > radius**2, theta, 0
-        )
+        theta = self._truth(n)
+        rest = self.truth.squares_beyond(0) - np.cumsum(theta**2) + theta**2
+        return np.where(rest > radius**2, theta, 0)
 
     def log_likelihood_ratio(self, theta: Floats, data: tuple[Floats, int]) -> float:
         x, n = data
         return n * float(np.sum((x - self.truth.first(len(x))) ** 2 - (x - theta) ** 2)) / 2
 
-    def divergences(self, theta: Floats) -> tuple[Floats, Floats]:
-        count = theta.shape[-1]
-        squared = np.sum(
-            (theta - self.truth.first(count)) ** 2, axis=-1
-        ) + self.truth.squares_beyond(count)
+    def divergences(self, theta: Floats) -> tuple[float, float]:
+        squared = self.distance(theta, self.truth.first(len(theta))) ** 2
+        squared += self.truth.squares_beyond(len(theta))
         return squared / 2, squared
 
     def prior(self, n: int, gamma: Floats, rng: Generator) -> Floats:
@@ -103,7 +96,5 @@ class SequenceFamily:
         s = math.exp(optimize.brentq(excess, -20, 200))
         shrink = 1 / (1 + 2 * s * variances)
         cumulant = -counts @ (np.log1p(2 * s * variances) / 2 + s * squares * shrink)
-        spread = s * math.sqrt(
-            counts @ (2 * variances * shrink**2 * (variances + 2 * squares * shrink))
-        )
-        return cumulant + s * radius**2 + math.log(special.erfcx(spread / math.sqrt(2)) / 2)
+        curvature = counts @ (2 * variances * shrink**2 * (variances + 2 * squares * shrink))
+        return cumulant + s * radius**2 + math.log(special.erfcx(s * math.sqrt(curvature / 2)) / 2)

@@ -47,7 +47,7 @@ class Conditions:
 
         family = self.family.value if isinstance(self.family, UserCode) else self.family
         if family is None and self.model and self.truth:
-            found = conditions_of(self.model, self.truth)(self.rate, self.sizes, rng)
+            found = conditions_of(self.model, self.truth, self.rate, self.sizes, rng)
         else:
             found = theorem_1(
                 family() if isinstance(family, type) else family, self.rate, self.sizes, rng
@@ -63,9 +63,9 @@ def conditions_job(experiment: Experiment, sources: Sources) -> tuple[str, Job]:
         raise InputError("the conditions are about a rate, so they need one")
     family = None if case.conditions is True else sources.code(case.conditions)
     if family is None and job.model and experiment.truth:
-        from ratecheck.conditions.builtin import conditions_of
+        from ratecheck.conditions.builtin import family_of
 
-        conditions_of(job.model, experiment.truth)
+        family_of(job.model, experiment.truth)
     key = digest([experiment.key, case.sizes, Check.stated(rate), id(family)])
     fits = len(case.sizes) * (1 if family else case.replicates)  # whose time it may take
     return key, replace(

@@ -11,7 +11,7 @@ from scipy import stats
 from ratecheck import theorems, transformations
 from ratecheck.conditions import evidence, general, regularity
 from ratecheck.conditions.assumptions import theorem_for
-from ratecheck.conditions.sampling import Observed
+from ratecheck.conditions.monotone import MonotoneFamily
 from ratecheck.metrics import parse_metric
 from ratecheck.models import GaussianDP, GaussianSequence, MonotoneDP, MonotoneFinite
 from ratecheck.processes import PROCESSES
@@ -163,7 +163,7 @@ def test_a_truth_has_its_own_smoothness_and_not_much_more(beta):
 @pytest.mark.parametrize("data", PROCESSES)
 def test_the_limit_of_the_mean_event_is_that_of_simulated_data(data):
     events, _ = PROCESSES[data].simulate(Exponential(), 100_000, np.random.default_rng(0))
-    limit = Observed(intensity(data=data), Exponential()).mean_event
+    limit = MonotoneFamily(intensity(data=data), Exponential()).mean_event
     assert limit == pytest.approx(events.mean(), abs=4 * stats.sem(events))
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ratecheck.conditions import salomond
 from ratecheck.conditions.approximation import approximate, approximation
-from ratecheck.conditions.builtin import conditions_of
+from ratecheck.conditions.builtin import conditions_of, family_of
 from ratecheck.conditions.exposure import exposure_conditions
 from ratecheck.conditions.gaussian import GaussianFamily
 from ratecheck.conditions.general import theorem_1
@@ -39,7 +39,7 @@ def statuses(conditions):
 
 
 def run(model, truth, rate=CUBE_ROOT):
-    return statuses(conditions_of(model, truth)(rate, SIZES, np.random.default_rng(0)))
+    return statuses(conditions_of(model, truth, rate, SIZES, np.random.default_rng(0)))
 
 
 def stays_in_its_set(family, sizes=SIZES):
@@ -92,7 +92,7 @@ def test_a_prior_or_truth_that_the_checks_do_not_cover_is_not_checked_as_another
     found = run(MonotoneDP(upper=8, mass_prior=(1, 1)), Exponential())
     assert found["Prior mass"] == found["Lemma 4"] == "not checkable"
     with pytest.raises(ValueError, match="bounded truth"):
-        conditions_of(MonotoneDP(upper=1), SciPy(distribution="beta", args=(0.5, 1)))
+        family_of(MonotoneDP(upper=1), SciPy(distribution="beta", args=(0.5, 1)))
 
 
 @pytest.mark.parametrize("data", ["density", *PROCESSES])

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from ratecheck.conditions import noiseless
 from ratecheck.conditions.gaussian import GaussianFamily
 from ratecheck.conditions.monotone import MonotoneFamily
-from ratecheck.conditions.prior_mass import mixture_mass
+from ratecheck.conditions.prior_mass import blocks, shares
 from ratecheck.conditions.rare_events import log_probability
 from ratecheck.conditions.sequence import SequenceFamily
 from ratecheck.models import GaussianDP, GaussianSequence, MonotoneDP
@@ -85,7 +84,7 @@ def test_noiseless_fits_give_the_prior_mean_of_the_likelihood_ratio(family, gamm
     first, last = map(special.logsumexp, plain(rng))
 
     def growth(gamma):
-        logs = noiseless.integrated(family, SIZES, np.array(gamma, dtype=float), rng)[0]
+        logs = family.integrated(SIZES, np.array(gamma, dtype=float), rng)[0]
         return np.mean(logs[-1] - logs[0])
 
     assert growth(gamma) == pytest.approx(first - last, rel=0.2)
@@ -93,11 +92,9 @@ def test_noiseless_fits_give_the_prior_mean_of_the_likelihood_ratio(family, gamm
 
 
 def test_pooled_quantiles_keep_means_and_the_outermost_points():
-    levels, weights = noiseless.blocks(10**5)
-    assert levels[0] == noiseless.shares(10**5)[0]
-    assert -np.log(levels) @ weights == pytest.approx(
-        -np.log(noiseless.shares(10**5)).mean(), rel=1e-6
-    )
+    levels, weights = blocks(10**5)
+    assert levels[0] == shares(10**5)[0]
+    assert -np.log(levels) @ weights == pytest.approx(-np.log(shares(10**5)).mean(), rel=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -110,14 +107,14 @@ def test_pooled_quantiles_keep_means_and_the_outermost_points():
 )
 def test_a_mixtures_prior_mass_rejects_an_impossible_rate(family, possible):
     for rate, status in (possible, "supported"), ("n^(-0.45)", "contradicted"):
-        found = mixture_mass(family, Rate.parse(rate), [100, 3000], np.random.default_rng(0))
+        found = family.prior_mass(Rate.parse(rate), [100, 3000], np.random.default_rng(0))
         assert found.status == status
         assert found.interval[0] < found.value < found.interval[1]
 
 
 def test_the_second_family_starves_a_truth_that_is_positive_at_the_end():
     family = MonotoneFamily(MonotoneDP(upper=8, gamma=0.2), Exponential())
-    found = mixture_mass(
-        family, Rate.parse("(n/log n)^(-1/3)"), [100, 10_000], np.random.default_rng(0)
+    found = family.prior_mass(
+        Rate.parse("(n/log n)^(-1/3)"), [100, 10_000], np.random.default_rng(0)
     )
     assert found.status == "contradicted"

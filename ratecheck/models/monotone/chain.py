@@ -32,10 +32,8 @@ class Chain:
         self.tallies = np.zeros(len(Move), record_type(Tally))
 
     def extend(self, draws: int) -> None:
-        records, priors = (
-            np.empty(draws, record_type(Record)),
-            self.priors if self.priors.any else None,
-        )
+        records = np.empty(draws, record_type(Record))
+        priors = self.priors if self.priors.any else None
         self.atoms, (base, mass, tilt), steps = chain_kernel(self.priors.any)(
             self.atoms, self.target, priors, self.schedule, records, self.tallies, self.rng
         )
@@ -59,10 +57,8 @@ def dispersed_chains(
 
 def joined(chains: list[Chain]) -> tuple[Floats, Records]:
     """All draws' steps, chain after chain, and their records shaped (chains, draws)."""
-    steps, records = map(
-        np.concatenate, zip(*(block for chain in chains for block in chain.kept), strict=True)
-    )
-    return steps, records.reshape(len(chains), -1)
+    steps, records = zip(*(block for chain in chains for block in chain.kept), strict=True)
+    return np.concatenate(steps), np.concatenate(records).reshape(len(chains), -1)
 
 
 def _histogram(target: Target, pieces: int) -> Atoms:

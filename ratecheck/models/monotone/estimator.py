@@ -37,7 +37,8 @@ class Grenander(CurveModel):
         pooled = isotonic_regression(counts / len(data) / widths, weights=widths, increasing=False)
         lasts = pooled.blocks[1:] - 1
         steps = Steps(values[lasts], pooled.x[lasts], np.array([len(lasts)]))
-        return MonotonePosterior(trace={"clusters": steps.sizes[None]}, steps=steps, upper=np.inf)
+        trace = {"clusters": np.array([[len(lasts)]])}
+        return MonotonePosterior(trace=trace, steps=steps, upper=np.inf)
 
     def simulate_and_fit(
         self, truth: Truth, n: int, rng: Generator, watch: Watch

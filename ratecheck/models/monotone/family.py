@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from ratecheck.core.arrays import Floats, observations_up_to
+from ratecheck.core.arrays import Floats, observations, observations_up_to, refuse
 from ratecheck.core.errors import InputError
 from ratecheck.core.records import Measurement
 from ratecheck.core.settings import AnyCase, Number, Positive
@@ -19,9 +19,9 @@ from ratecheck.models.compiled import announce, is_cached
 from ratecheck.models.monotone import thinning
 from ratecheck.models.monotone.atoms import Target, make_target
 from ratecheck.models.monotone.base_measure import base_measure
-from ratecheck.models.monotone.chain import dispersed_chains, joined
+from ratecheck.models.monotone.chain import Chain, dispersed_chains, joined
 from ratecheck.models.monotone.empirical_bayes import NO_SOLUTION, estimate_rate
-from ratecheck.models.monotone.hyperparameters import Hyperpriors
+from ratecheck.models.monotone.hyperparameters import FIXED, Hyperpriors
 from ratecheck.models.monotone.posterior import (
     JUST_BELOW,
     MonotonePosterior,
@@ -42,10 +42,10 @@ from ratecheck.models.sampling import (
     warn_unless_converged,
 )
 from ratecheck.processes import Exposure
+from ratecheck.theorems import Assumption
 from ratecheck.truths import Truth
 
 LARGEST_N = 10**11  # beyond it, rounding shows in the gaps between points and in the likelihood
-ONE_POINT = whole_sample(np.array([0.25]))
 
 
 class UniformMixture(CurveModel):
@@ -75,8 +75,8 @@ class UniformMixture(CurveModel):
         return self
 
     @abstractmethod
-    def _prior(self, target: Target) -> tuple[Target, Hyperpriors]:
-        """`target`, which has the data and the base measure, with the rest of the prior."""
+    def _prior(self, target: Target, exposure: Exposure | None) -> tuple[Target, Hyperpriors]:
+        """`target`, which has the data and the base measure, with the rest of the model."""
 
     def fit(
         self, x: ArrayLike, *, rng: Seed = None, chains: int = CHAINS, draws: int | None = None
@@ -85,17 +85,21 @@ class UniformMixture(CurveModel):
 
         `draws` counts kept draws a chain; left out, the chains run until they pass their diagnostics.
         """
-        data, length = self._checked(x), Length(chains=chains, draws=draws)
-        posterior = self._sample(
-            self._reduced(data), None, as_generator(rng), length, density_at_quantiles(data)
-        )
+        data, length = observations(x), Length(chains=chains, draws=draws)
+        posterior = self._fit(data, as_generator(rng), length, density_at_quantiles(data))
         warn_unless_converged(posterior, length)
         return posterior
 
     def simulate_and_fit(
-        self, truth: Truth, n: int, rng: Generator, watch: Watch
+        self, truth: Truth, n: int, rng: Generator, watch: Watch, exposure: float | None = None
     ) -> MonotonePosterior:
-        return self._sample(self._simulated(truth, n, rng), None, rng, Length(), watch)
+        """Of many points, only those that thinning would keep are drawn."""
+        if n <= thinning.EXACT_UP_TO:
+            return self._fit(truth.sample(n, rng), rng, Length(), watch, exposure=exposure)
+        data = thinning.simulated_sample(
+            lambda u: self._on_unit_interval(truth.fine_table.quantile(u)), n, rng
+        )
+        return self._sample(data, self._as_exposure(exposure), rng, Length(), watch)
 
     def require_size(self, n: float) -> None:
         if n > LARGEST_N:
@@ -121,51 +125,37 @@ class UniformMixture(CurveModel):
 
     def salomond_conditions(self) -> dict[str, bool]:
         """Each of (3a) to (3c) that applies to this prior, and whether it is met."""
-        return {"the base density is at most theta^t near 0 for some t > 1, (3a)": self.shape > 2}
+        return {Assumption.THIN_AT_ZERO.value: self.shape > 2}  # near 0 it is theta^(shape - 1)
+
+    def _base_rate(self, mean: float, n: int) -> tuple[float, bool]:
+        """On the unit interval, given the mean there; and whether (4.9), if needed, is solvable."""
+        if self.gamma or self.base == "power":
+            return (self.gamma or 0) * self.upper, True
+        return estimate_rate(self.base == "truncated-gamma", self.shape, mean, n)
+
+    @property
+    def _hierarchical(self) -> bool:
+        """Whether the chains of a trial sample any `Hyperpriors`, which takes another kernel."""
+        return False
 
     def is_compiled(self) -> bool:
-        _, priors, _ = self._posed(ONE_POINT, self._exposure_like_trials())
-        return is_cached(chain_kernel(priors.any))
+        return is_cached(chain_kernel(self._hierarchical))
 
     def compile(self) -> None:
-        exposure, shortest = self._exposure_like_trials(), Length(chains=1, draws=1)
-        self._sample(ONE_POINT, exposure, as_generator(0), shortest, lambda _: {})
-
-    def _exposure_like_trials(self) -> Exposure | None:
-        """An exposure that needs the same kernels as those that `trial` simulates."""
-        return None
-
-    def _checked(self, x: ArrayLike) -> Floats:
-        data = observations_up_to(self.upper, x)
-        zeros = np.count_nonzero(data == 0)
-        if zeros >= self.shape or zeros == len(data):
-            raise InputError(
-                f"{zeros:,} of the {len(data):,} values are exactly zero. The posterior needs a "
-                f"positive value, and is improper with `shape` ({self.shape:g}) or more zeros; if "
-                "they were rounded down, put them at half the rounding step"
-            )
-        return data
+        announce(chain_kernel(self._hierarchical), self.name)
+        target = make_target(whole_sample(np.array([0.25])), base_measure(False, 2, 1))
+        Chain(target, Hyperpriors((1.0, 1.0) if self._hierarchical else FIXED), 1, as_generator(0))
 
     def _on_unit_interval(self, data: Floats) -> Floats:
         return np.minimum(data / self.upper, JUST_BELOW)
 
-    def _reduced(self, data: Floats) -> Sample:
-        return thinning.thinned_sample(self._on_unit_interval(data))
+    def _as_exposure(self, given: float | Exposure | None) -> Exposure | None:
+        if given is None or isinstance(given, Exposure):
+            return given
+        return Exposure([0, self.upper], given)
 
-    def _simulated(self, truth: Truth, n: int, rng: Generator) -> Sample:
-        """n draws from the truth, at a cost of about n^(1/3) if they are many."""
-        if n <= thinning.EXACT_UP_TO:
-            return self._reduced(self._checked(truth.sample(n, rng)))
-        table = truth.fine_table
-        return thinning.simulated_sample(
-            lambda u: self._on_unit_interval(table.quantile(u)), n, rng
-        )
-
-    def _observed(
-        self, target: Target, priors: Hyperpriors, exposure: Exposure | None
-    ) -> tuple[Target, Hyperpriors]:
-        """The target under this exposure. A density has none."""
-        return target, priors
+    def _varies(self, exposure: Exposure) -> bool:
+        return len(exposure.values) > 1 or exposure.times[0] > 0 or exposure.times[1] < self.upper
 
     def _total_mass(
         self, totals: Floats, events: int, exposure: Exposure | None, rng: Generator
@@ -173,19 +163,35 @@ class UniformMixture(CurveModel):
         """The trace of an intensity's integral, given that of the sampler's total weight."""
         return {}
 
-    def _posed(self, data: Sample, exposure: Exposure | None) -> tuple[Target, Hyperpriors, bool]:
-        """What the chains sample, and whether (4.9) has a solution if it is needed."""
-        truncated = self.base != "transformed-gamma"
-        rate, solvable = (self.gamma or 0) * self.upper, True
-        if not self.gamma and self.base != "power":
-            rate, solvable = estimate_rate(truncated, self.shape, data.mean, data.n)
-        target, priors = self._prior(make_target(data, base_measure(truncated, self.shape, rate)))
-        return *self._observed(target, priors, exposure), solvable
+    def _fit(
+        self,
+        x: Floats,
+        rng: Generator,
+        length: Length,
+        watch: Watch,
+        exposure: float | Exposure | None = None,
+    ) -> MonotonePosterior:
+        data, exposure = observations_up_to(self.upper, x), self._as_exposure(exposure)
+        zeros = np.count_nonzero(data == 0)
+        if zeros >= self.shape or zeros == len(data):
+            raise InputError(
+                f"{zeros:,} of the {len(data):,} values are exactly zero. The posterior needs a "
+                f"positive value, and is improper with `shape` ({self.shape:g}) or more zeros; if "
+                "they were rounded down, put them at half the rounding step"
+            )
+        if exposure:
+            unexposed = exposure(np.maximum(data, 1e-300)) == 0
+            refuse(unexposed, data, "x", "no event can happen there, as the exposure is zero")
+        # Under a varying exposure, events are not evenly spread even where the intensity is flat.
+        reduced = whole_sample if exposure and self._varies(exposure) else thinning.thinned_sample
+        return self._sample(reduced(self._on_unit_interval(data)), exposure, rng, length, watch)
 
     def _sample(
         self, data: Sample, exposure: Exposure | None, rng: Generator, length: Length, watch: Watch
     ) -> MonotonePosterior:
-        target, priors, solvable = self._posed(data, exposure)
+        rate, solvable = self._base_rate(data.mean, data.n)
+        base = base_measure(self.base != "transformed-gamma", self.shape, rate)
+        target, priors = self._prior(make_target(data, base), exposure)
         announce(chain_kernel(priors.any), self.name)
         chains = dispersed_chains(target, priors, length.chains, rng)
         moves = [move.name.lower() for move in Move]
@@ -205,7 +211,7 @@ class UniformMixture(CurveModel):
                 acceptance=acceptance_rates(moves, [chain.tallies for chain in chains]),
                 steps=Steps(steps[:, 0], steps[:, 1], records["size"].ravel()),
                 upper=self.upper,
-                gamma=self.gamma or target.base.rate / self.upper,
+                gamma=self.gamma or rate / self.upper,
             )
 
         return sample(

@@ -43,6 +43,6 @@ class MonotoneFinite(UniformMixture):
             "the weights' density is at least K^-K c^K prod p^a, (3c)": True,
         }
 
-    def _prior(self, target: Target) -> tuple[Target, Hyperpriors]:
+    def _prior(self, target: Target, exposure: object) -> tuple[Target, Hyperpriors]:
         mass = self.components / math.gamma(self.dirichlet)
         return target._replace(mass=mass, dirichlet=self.dirichlet), Hyperpriors()

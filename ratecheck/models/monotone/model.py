@@ -8,14 +8,13 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from ratecheck.core.arrays import Floats, refuse
+from ratecheck.core.arrays import Floats, observations
 from ratecheck.core.errors import InputError
 from ratecheck.core.settings import AnyCase, Positive
 from ratecheck.models.monotone.atoms import Target, with_exposure
 from ratecheck.models.monotone.family import UniformMixture
 from ratecheck.models.monotone.hyperparameters import FIXED, LARGEST_MASS, Hyperpriors
 from ratecheck.models.monotone.posterior import MonotonePosterior
-from ratecheck.models.monotone.thinning import Sample, whole_sample
 from ratecheck.models.posterior import Watch, density_at_quantiles
 from ratecheck.models.sampling import CHAINS, Length, Seed, as_generator, warn_unless_converged
 from ratecheck.processes import PROCESSES, Exposure
@@ -89,88 +88,55 @@ class MonotoneDP(UniformMixture):
         Section 4.3), or an `Exposure` such as the number at risk. `draws` counts kept draws a
         chain; left out, the chains run until they pass their diagnostics.
         """
-        data, length = self._checked(x), Length(chains=chains, draws=draws)
+        data, length = observations(x), Length(chains=chains, draws=draws)
         if exposure is None and self.data != "density":
             raise InputError("a counting process needs its `exposure`")
-        if exposure is not None and not isinstance(exposure, Exposure):
-            exposure = Exposure([0, self.upper], exposure)
-        if exposure is not None:
-            unexposed = exposure(np.maximum(data, 1e-300)) == 0
-            refuse(unexposed, data, "x", "no event can happen there, as the exposure is zero")
-        posterior = self._sample(
-            self._reduced_under(exposure, data),
-            exposure,
-            as_generator(rng),
-            length,
-            density_at_quantiles(data),
-        )
+        watch = density_at_quantiles(data)
+        posterior = self._fit(data, as_generator(rng), length, watch, exposure=exposure)
         warn_unless_converged(posterior, length)
         return posterior
 
     def simulate_and_fit(
-        self, truth: Truth, n: int, rng: Generator, watch: Watch
+        self, truth: Truth, n: int, rng: Generator, watch: Watch, exposure: float | None = None
     ) -> MonotonePosterior:
-        if self.data == "density":
-            return super().simulate_and_fit(truth, n, rng, watch)
+        if self.data in PATH_PROCESSES:
+            events, at_risk = PROCESSES[self.data].simulate(truth, n, rng)
+            return self._fit(events, rng, Length(), watch, exposure=at_risk)
         if self.data == "poisson":  # it is watched to `upper`, whatever the truth's support
-            data, exposure = (
-                self._simulated(truth, rng.poisson(n), rng),
-                Exposure([0, self.upper], n),
-            )
-        else:
-            events, exposure = PROCESSES[self.data].simulate(truth, n, rng)
-            data = self._reduced_under(exposure, self._checked(events))
-        return self._sample(data, exposure, rng, Length(), watch)
+            n, exposure = rng.poisson(n), n
+        return super().simulate_and_fit(truth, n, rng, watch, exposure)
 
     def fit_bytes(self, n: float) -> float:
         every_path = PATH_BYTES * n if self.data in PATH_PROCESSES else 0
         return super().fit_bytes(n) + every_path
 
-    def _exposure_like_trials(self) -> Exposure | None:
-        return Exposure([0, self.upper / 2], 1) if self.data in PATH_PROCESSES else None
-
-    def _reduced_under(self, exposure: Exposure | None, events: Floats) -> Sample:
-        """Under a varying exposure, events are not evenly spread even where the intensity is flat."""
-        if exposure is None or self._is_constant(exposure):
-            return self._reduced(events)
-        return whole_sample(self._on_unit_interval(events))
-
-    def _prior(self, target: Target) -> tuple[Target, Hyperpriors]:
-        gamma_prior = FIXED
-        if self.gamma_sd:
-            mean, variance = target.base.rate, (self.gamma_sd * self.upper) ** 2
-            gamma_prior = (mean**2 / variance, mean / variance)
-        return target._replace(mass=self.mass), Hyperpriors(self.mass_prior or FIXED, gamma_prior)
-
-    def _is_constant(self, exposure: Exposure) -> bool:
-        return (
-            len(exposure.values) == 1 and exposure.times[0] == 0 and exposure.times[1] >= self.upper
-        )
+    @property
+    def _hierarchical(self) -> bool:
+        return bool(self.mass_prior or self.gamma_sd or self.data in PATH_PROCESSES)
 
     def _unit(self, exposure: Exposure) -> float:
         """The sampler's weights are masses times this, which puts them on the scale of counts."""
         return exposure.values.max() + self.total_mass_prior[1]
 
-    def _observed(
-        self, target: Target, priors: Hyperpriors, exposure: Exposure | None
-    ) -> tuple[Target, Hyperpriors]:
-        if exposure is None or self._is_constant(exposure):
-            return target, priors
-        (shape, rate), unit = self.total_mass_prior, self._unit(exposure)
-        knots = np.union1d([0, self.upper], exposure.times[exposure.times < self.upper])
-        target = with_exposure(
-            target, knots / self.upper, exposure.integral(knots) / (unit * self.upper)
-        )
-        return (
-            target._replace(pseudo=float(math.ceil(shape)), tilt=rate / unit),
-            priors._replace(total=(shape, rate / unit)),
-        )
+    def _prior(self, target: Target, exposure: Exposure | None) -> tuple[Target, Hyperpriors]:
+        target, priors = target._replace(mass=self.mass), Hyperpriors(self.mass_prior or FIXED)
+        if self.gamma_sd:
+            mean, variance = target.base.rate, (self.gamma_sd * self.upper) ** 2
+            priors = priors._replace(gamma=(mean**2 / variance, mean / variance))
+        if exposure and self._varies(exposure):
+            (shape, rate), unit = self.total_mass_prior, self._unit(exposure)
+            knots = np.union1d([0, self.upper], exposure.times[exposure.times < self.upper])
+            integrals = exposure.integral(knots) / (unit * self.upper)
+            target = with_exposure(target, knots / self.upper, integrals)
+            target = target._replace(pseudo=float(math.ceil(shape)), tilt=rate / unit)
+            priors = priors._replace(total=(shape, rate / unit))
+        return target, priors
 
     def _total_mass(
         self, totals: Floats, events: int, exposure: Exposure | None, rng: Generator
     ) -> dict[str, Floats]:
         if exposure is None:
             return {}
-        if self._is_constant(exposure):  # conjugate, and independent of the shape (Section 4.3)
+        if not self._varies(exposure):  # conjugate, and independent of the shape (Section 4.3)
             totals = rng.standard_gamma(self.total_mass_prior[0] + events, totals.shape)
         return {"total_mass": totals / self._unit(exposure)}

@@ -69,9 +69,8 @@ class MonotonePosterior(MixturePosterior):
         """The L1 or L2 distance between the quantile functions of the two mixing measures."""
         require_mixing_measure(truth, order)
         table, top = truth.fine_table, max(truth.breaks[-1], self.steps.ends.max())
-        true = Steps(
-            table.edges[1:], table.heights, np.array([len(table.heights)])
-        ).mixing_quantiles(top)
+        true = Steps(table.edges[1:], table.heights, np.array([len(table.heights)]))
+        true = true.mixing_quantiles(top)
         quantiles = Table(np.append(0, true.ends), true.heights)
         distance = Steps.l1 if order == 1 else Steps.l2
         found = self.steps.in_parts(lambda part, _: distance(part.mixing_quantiles(top), quantiles))

@@ -7,13 +7,16 @@ steps' own ends and where each step crosses the truth.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats, Integers
 from ratecheck.truths import Table
 
 PART_STEPS = 2**16
+N = TypeVar("N", bound=np.number)
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,15 @@ class Steps:
     def firsts(self) -> Integers:
         return np.cumsum(self.sizes) - self.sizes
 
+    def _before(self, values: NDArray[N]) -> NDArray[N]:
+        """For each step, the value of the one before it in its function, or 0."""
+        shifted = np.roll(values, 1)
+        shifted[self.firsts] = 0
+        return shifted
+
     @cached_property
     def starts(self) -> Floats:
-        starts = np.roll(self.ends, 1)
-        starts[self.firsts] = 0
-        return starts
+        return self._before(self.ends)
 
     @cached_property
     def weights(self) -> Floats:
@@ -43,6 +50,12 @@ class Steps:
         following = np.roll(self.heights, -1)
         following[self.firsts + self.sizes - 1] = 0
         return (self.heights - following) * self.ends
+
+    def _closed(self) -> "Steps":
+        """With a last step at zero, which has no end."""
+        after = np.cumsum(self.sizes)
+        ends, heights = np.insert(self.ends, after, np.inf), np.insert(self.heights, after, 0)
+        return Steps(ends, heights, self.sizes + 1)
 
     def mixing_quantiles(self, top: float) -> "Steps":
         """`top` less each mixing measure's quantile function, which is a decreasing step function."""
@@ -57,9 +70,8 @@ class Steps:
         for first in range(0, len(self.sizes), count):
             rows = slice(first, first + count)
             steps = slice(self.firsts[first], self.firsts[first] + self.sizes[rows].sum())
-            results.append(
-                compute(Steps(self.ends[steps], self.heights[steps], self.sizes[rows]), rows)
-            )
+            part = Steps(self.ends[steps], self.heights[steps], self.sizes[rows])
+            results.append(compute(part, rows))
         return np.concatenate(results)
 
     def scaled(self, factors: Floats) -> "Steps":
@@ -67,18 +79,11 @@ class Steps:
 
     def at(self, grid: Floats) -> Floats:
         """Each function on a grid, shaped (functions, len(grid))."""
-        order = np.argsort(grid)
-        ascending = grid[order]
-        first = np.searchsorted(ascending, 0.0)
-        beyond = np.searchsorted(ascending, self.ends, "right")
-        # Each row is a run of zeros below 0, a run for each step, and a run of zeros beyond.
-        lengths = np.diff(beyond, prepend=0)
-        lengths[self.firsts] = beyond[self.firsts] - first
-        lasts = self.firsts + self.sizes - 1
-        lengths = np.insert(lengths, lasts + 1, len(grid) - beyond[lasts])
-        runs = np.repeat(np.insert(self.heights, lasts + 1, 0.0), lengths)
-        values = np.zeros((len(self.sizes), len(grid)))
-        values[:, order[first:]] = runs.reshape(len(self.sizes), len(grid) - first)
+        closed, order = self._closed(), np.argsort(grid)
+        reached = np.searchsorted(grid[order], closed.ends, "right")
+        runs = np.repeat(closed.heights, reached - closed._before(reached))
+        values = runs.reshape(len(self.sizes), len(grid)).take(np.argsort(order), axis=1)
+        values[:, grid < 0] = 0
         return values
 
     def l1(self, truth: Table) -> Floats:
@@ -89,9 +94,8 @@ class Steps:
             ends = self.ends.clip(edges[0], edges[-1])
             falling = heights[0] >= heights[-1]
             sign = -1 if falling else 1
-            crossing = edges[np.searchsorted(sign * heights, sign * self.heights)].clip(
-                starts, ends
-            )
+            crossing = edges[np.searchsorted(sign * heights, sign * self.heights)]
+            crossing = crossing.clip(starts, ends)
             low, high = (crossing, ends) if falling else (starts, crossing)  # the truth is lower
             overlap += truth.integral(1, high) - truth.integral(1, low)
             overlap += self.heights * (ends - starts - (high - low))
@@ -101,26 +105,22 @@ class Steps:
     def l2(self, truth: Table, power: float = 1) -> Floats:
         """The L2 distance between the functions' powers. Power 1/2 gives Hellinger."""
         heights, below = self.heights**power, truth.integral(power, self.ends)
-        within = np.diff(below, prepend=0)
-        within[self.firsts] = below[self.firsts]
+        within = below - self._before(below)
         squares = self._sum(heights * (heights * (self.ends - self.starts) - 2 * within))
         return np.sqrt(np.maximum(squares + truth.integral(2 * power, np.inf), 0))
 
     def sup(self, truth: Table, low: float, high: float) -> Floats:
         """The largest difference between `low` and `high`, which is at an end of some overlap."""
-        lasts = self.firsts + self.sizes - 1
-        starts = np.insert(self.starts, lasts + 1, self.ends[lasts])  # add the last step, at zero
-        ends = np.insert(self.ends, lasts + 1, np.inf)
-        own = np.insert(self.heights, lasts + 1, 0.0)
+        closed = self._closed()
         padded = Table(np.r_[-np.inf, truth.edges, np.inf], np.r_[0, truth.heights, 0])
-        largest = np.zeros(len(own))
+        largest = np.zeros(len(closed.ends))
         for edges, heights in padded.monotone_runs:
-            left = np.maximum(starts, max(low, edges[0]))
-            right = np.minimum(ends, min(high, edges[-1]))
+            left = np.maximum(closed.starts, max(low, edges[0]))
+            right = np.minimum(closed.ends, min(high, edges[-1]))
             for cell in (np.searchsorted(edges, left, "right"), np.searchsorted(edges, right)):
-                gap = np.abs(own - heights.take(cell - 1, mode="clip"))
+                gap = np.abs(closed.heights - heights.take(cell - 1, mode="clip"))
                 largest = np.maximum(largest, np.where(left < right, gap, 0))
-        return np.maximum.reduceat(largest, self.firsts + np.arange(len(self.sizes)))
+        return np.maximum.reduceat(largest, closed.firsts)
 
     def _sum(self, terms: Floats) -> Floats:
         return np.add.reduceat(terms, self.firsts)

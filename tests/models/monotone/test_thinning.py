@@ -63,9 +63,13 @@ def test_counts_are_exact_at_kept_points_and_at_ties(seed, rounded_share, digits
     assert (np.abs(atoms["count"] - np.searchsorted(x, atoms["position"], "right")) < parts).all()
 
 
+def simulated(truth, n, rng):
+    return thinning.simulated_sample(lambda u: truth.fine_table.quantile(u) / 8, n, rng)
+
+
 def test_simulated_order_statistics_have_gamma_spacings():
     n, truth = 10**8, Cliff()
-    sample = MonotoneDP(upper=8)._simulated(truth, n, np.random.default_rng(0))
+    sample = simulated(truth, n, np.random.default_rng(0))
     spacings = n * np.diff(truth.fine_table.integral(1, 8 * sample.values))
     assert len(spacings) < 300_000
     assert calibration_p(stats.gamma.cdf(spacings, np.diff(sample.orders))) > 0.001
@@ -82,7 +86,7 @@ def test_is_calibrated_on_prior_draws(monkeypatch):
 
 def largest_integration_error(truth):
     model, rng = MonotoneDP(upper=8, base="power"), np.random.default_rng(0)
-    data, length = model._simulated(truth, 10**10, rng), sampling.Length(chains=1, draws=1)
+    data, length = simulated(truth, 10**10, rng), sampling.Length(chains=1, draws=1)
     posterior = model._sample(data, None, rng, length, lambda _: {})
     return max(map(abs, integration_errors(posterior, truth).values()))
 
@@ -106,10 +110,11 @@ def test_a_poisson_process_of_ten_billion_events_is_within_its_standard_error():
     assert 0.5e-5 < found.outcomes["l1"].mean() < 5e-5
 
 
-def test_events_under_a_varying_exposure_are_all_kept():
+def test_events_under_a_varying_exposure_are_all_kept(monkeypatch):
+    monkeypatch.setattr(MonotoneDP, "_sample", lambda self, data, *rest: data)
     x, model = Step().sample(N, np.random.default_rng(0)), MonotoneDP(upper=8)
-    assert model._reduced_under(Exposure([0, 8], [5]), x).thinned
-    assert not model._reduced_under(Exposure([0, 1, 8], [5, 6]), x).thinned
+    assert model.fit(x, exposure=5, draws=1).thinned
+    assert not model.fit(x, exposure=Exposure([0, 1, 8], [5, 6]), draws=1).thinned
 
 
 def test_sizes_beyond_floating_point_are_refused():
