@@ -9,6 +9,7 @@ from ratecheck.conditions.monotone import MonotoneFamily
 from ratecheck.core.errors import InputError
 from ratecheck.metrics import Metric
 from ratecheck.models import GaussianDP, GaussianSequence, Model, MonotoneDP, MonotoneFinite
+from ratecheck.models.rules import rules_of
 from ratecheck.rates import Rate
 from ratecheck.theorems import Assumption
 from ratecheck.truths import Laplace, Normal, PowerSequence, SciPy, Truth
@@ -31,30 +32,55 @@ def gamma_of(model: Model) -> str:
 
 
 def theorem_for(model: Model, truth: object, metric: Metric) -> Rate:
-    """What `rate = "theorem"` stands for."""
-    kinds: tuple[str, ...] = ("l1", "hellinger")
+    """What `rate = "theorem"` stands for.
+
+    Every theorem has a constant mass and one base measure, though Section 4.3 goes further. Only
+    gamma may come from a rule, and not in Salomond's.
+    """
+    rules = rules_of(model)
+    if "alpha" in rules:
+        raise InputError(
+            "the sequence model's rate depends on what the rule for alpha does; state it"
+        )
+    # A rule is named below, so values that meet the other assumptions stand in for it.
+    harmless = {
+        "gamma": 1,
+        "shape": 3,
+        "upper": truth.breaks[-1] if isinstance(truth, Truth) else 0,
+    }
+    plain = model.model_copy(update={key: harmless[key] for key in rules.keys() & harmless})
+    rate, kinds = _theorem(plain, truth, metric)
+    salomond = isinstance(model, MonotoneFinite) or getattr(model, "data", "") == "density"
+    covered = [key for key in rules if key == gamma_of(model) and not salomond]
+    needs = [f"{_HYPERPRIORS[key]} has no prior of its own (`{key}`)" for key in hyperpriors(model)]
+    needs += [f"`{key}` does not depend on the data" for key in rules if key not in covered]
+    if not type(model).__module__.startswith("ratecheck."):
+        needs.append(f"the prior is that of {model.name}, which {type(model).__name__} may change")
+    pending = tuple(
+        f"it needs that the rule for `{key}` stays in a compact set, (2.1), "
+        "which `conditions = true` examines"
+        for key in covered
+    )
+    unmet = *(f"it needs that {each}" for each in needs), *pending
+    return replace(theorems.restricted(rate, metric, kinds, unmet), pending=pending)
+
+
+def _theorem(model: Model, truth: object, metric: Metric) -> tuple[Rate, tuple[str, ...]]:
+    """Its rate, and the metrics for which it is stated."""
     if isinstance(model, GaussianSequence) and isinstance(truth, PowerSequence):
-        rate, kinds = _sequence(model, truth), ("l2",)
-    elif not (
-        isinstance(model, GaussianDP | MonotoneDP | MonotoneFinite) and isinstance(truth, Truth)
-    ):
+        return _sequence(model, truth), ("l2",)
+    if isinstance(model, GaussianDP) and isinstance(truth, Truth):
+        if model.noise is None:
+            return _density(model, truth), ("l1", "hellinger")
+        return _deconvolution(model, truth), ("l2",)
+    if not (isinstance(model, MonotoneDP | MonotoneFinite) and isinstance(truth, Truth)):
         raise InputError(f'the papers give no rate for {model.name}; state one, or rate = "none"')
-    elif isinstance(model, GaussianDP) and model.noise is None:
-        rate = _density(model, truth)
-    elif isinstance(model, GaussianDP):
-        rate, kinds = _deconvolution(model, truth), ("l2",)
-    elif isinstance(model, MonotoneDP) and model.data != "density":
-        rate, kinds = _intensity(model, truth), ("l1",)
-    elif metric.kind == "pointwise" and metric.points == (0,):
+    if isinstance(model, MonotoneDP) and model.data != "density":
+        return _intensity(model, truth), ("l1",)
+    if metric.kind == "pointwise" and metric.points == (0,):
         slope = {Assumption.FALLS_AT_ZERO: regularity.falls_at_zero(truth)}
-        rate, kinds = theorems.salomond_2(_salomond(model, truth) | slope), ("pointwise",)
-    else:
-        rate = theorems.salomond_1(_salomond(model, truth))
-    # Every theorem has a constant mass and one base measure, though Section 4.3 goes further.
-    others = [
-        f"{_HYPERPRIORS[key]} has no prior of its own (`{key}`)" for key in hyperpriors(model)
-    ]
-    return theorems.restricted(rate, metric, kinds, (f"it needs that {each}" for each in others))
+        return theorems.salomond_2(_salomond(model, truth) | slope), ("pointwise",)
+    return theorems.salomond_1(_salomond(model, truth)), ("l1", "hellinger")
 
 
 def _sequence(model: GaussianSequence, truth: PowerSequence) -> Rate:

@@ -1,6 +1,7 @@
 """Which conditions go with which built-in model, and which of them its set-up guarantees."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from numpy.random import Generator
 
@@ -12,9 +13,11 @@ from ratecheck.conditions.gaussian import GaussianFamily
 from ratecheck.conditions.general import COVERING, LEAVES, theorem_1
 from ratecheck.conditions.monotone import MonotoneFamily
 from ratecheck.conditions.regularity import is_bounded
+from ratecheck.conditions.rules import settles
 from ratecheck.conditions.sequence import SequenceFamily
 from ratecheck.core.errors import InputError
 from ratecheck.models import GaussianDP, GaussianSequence, Model, MonotoneDP, MonotoneFinite
+from ratecheck.models.rules import as_outcomes, rules_of, with_values
 from ratecheck.rates import Rate
 from ratecheck.theorems import salomond_1
 from ratecheck.truths import PowerSequence, Truth
@@ -30,35 +33,55 @@ _GUARANTEED = {
 }
 
 
+class NoCheck(InputError):
+    """No conditions are known for a model, or for its truth."""
+
+
 def family_of(model: Model, truth: Named) -> BuiltIn:
-    """Refuses a model or a truth for which there is no check."""
     if isinstance(model, GaussianSequence) and isinstance(truth, PowerSequence):
         return SequenceFamily(model, truth)
     if isinstance(model, MonotoneDP | MonotoneFinite) and isinstance(truth, Truth):
         if not is_bounded(truth):
-            raise InputError(f"the conditions need a bounded truth, and {truth.label} is not")
+            raise NoCheck(f"the conditions need a bounded truth, and {truth.label} is not")
         return MonotoneFamily(model, truth)
     if isinstance(model, GaussianDP) and model.noise is None and isinstance(truth, Truth):
         return GaussianFamily(model, truth)
-    raise InputError(f"there is no conditions check for {model.name} with these settings")
+    raise NoCheck(f"there is no conditions check for {model.name} with these settings")
 
 
 def conditions_of(
     model: Model, truth: Named, rate: Rate, sizes: Sequence[int], rng: Generator
 ) -> Iterator[Condition]:
-    family = family_of(model, truth)
-    if not isinstance(family, SequenceFamily):  # whose n is no count of things to simulate
+    if not isinstance(model, GaussianSequence):  # whose n is no count of things to simulate
         small = [n for n in sizes if n <= LARGEST_SAMPLE]
         sizes = small if len(small) >= 3 else [LARGEST_SAMPLE // 10**k for k in (2, 1, 0)]
+    if rules_of(model):
+        yield from _with_rules(model, truth, rate, sizes, rng)
+        return
     fixed = (
         not model.estimate
         if isinstance(model, GaussianSequence)
         else getattr(model, gamma_of(model))
     )
     reasons = _GUARANTEED | ({LEAVES.label: "γ is fixed."} if fixed else {})
-    for condition in _checked(family, rate, sizes, rng):
+    for condition in _checked(family_of(model, truth), rate, sizes, rng):
         why = reasons.get(condition.label)
         yield condition.at_best("true by construction", why) if why else condition
+
+
+def _with_rules(
+    model: Model, truth: Named, rate: Rate, sizes: Sequence[int], rng: Generator
+) -> Iterator[Condition]:
+    """If the rules settle, any other conditions are those of the plain model where they do."""
+    settled, chosen = settles(model, truth, sizes, rng)
+    found = {LEAVES.label: settled}
+    held = ", ".join(f"{name} = {value:.3g}" for name, value in as_outcomes(chosen).items())
+    others = conditions_of(with_values(model, chosen), truth, rate, sizes, rng) if chosen else ()
+    with suppress(NoCheck):
+        for each in others:  # the plain model may have an estimate of its own, which fails (2.1)
+            if each.label != LEAVES.label or each.status in ("inconclusive", "contradicted"):
+                found[each.label] = each.remark(f"That is at {held}.") if each.counts else each
+    yield from found.values()
 
 
 def _checked(

@@ -150,7 +150,7 @@ class Subject(NamedTuple):
         sides = (0, -2, 2) if curve.replicated else (0,)
         series = x, *np.exp(curve.means + np.outer(sides, np.nan_to_num(curve.variances) ** 0.5))
         if (top := values.max()) <= ceiling:
-            finding = f"ratio at most {top:.2g}"
+            finding, series = f"ratio at most {top:.2g}", series if top else ()  # 0 needs no figure
             reason = f"The ratio {self.y_label} is at most {top:.2g}."
             return self.found(
                 "supported", finding, reason, *series, quantity="largest ratio", value=top

@@ -96,6 +96,9 @@ class Family(Protocol[Theta, Data]):
         """An estimate of the log prior mass of (1.1); see `rare_events.log_probability`."""
 
 
+_Own = Family[object, object]  # the checks only pass on its parameters and its data
+_OnBall = Callable[[int, Floats, list[Floats]], float]
+
 LEAVES = Subject("(2.1)", "The estimate of γ stays in Kₙ.", "share outside Kₙ")
 COVERING = Subject("(2.2)", "log Nₙ(uₙ) is of smaller order than n εₙ².", "log Nₙ / n εₙ²")
 LOWER_TAIL = Subject(
@@ -164,12 +167,7 @@ def theorem_1(
         yield subject.found("not checkable", "beyond simulation", f"Not by simulation. {reason}")
 
 
-def _largest_over_balls(
-    family: Family[Theta, Data],
-    sizes: Iterable[int],
-    rng: Generator,
-    one: Callable[[int, Floats, list[Floats]], float],
-) -> Floats:
+def _largest_over_balls(family: _Own, sizes: Iterable[int], rng: Generator, one: _OnBall) -> Floats:
     """Batch maxima of `one(n, gamma, ball)`, shaped (sizes, batches).
 
     A batch takes gamma at two corners of K_n and at random points inside. The ball is the corners of
@@ -186,9 +184,7 @@ def _largest_over_balls(
     return np.array([[batch(n) for _ in range(BATCHES)] for n in sizes])
 
 
-def _leaves(
-    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
-) -> Condition:
+def _leaves(family: _Own, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
     outside = []
     for n in sizes:
         low, high = np.atleast_1d(*family.gamma_set(n))
@@ -197,9 +193,7 @@ def _leaves(
     return LEAVES.rare(sizes, outside)
 
 
-def _covering(
-    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
-) -> Condition:
+def _covering(family: _Own, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
     """Nothing is simulated, so the sizes go on to a hundred times the largest."""
     n = np.geomspace(sizes[0], 100 * sizes[-1], 12)
     widths = [np.subtract(*family.gamma_set(m)[::-1]) for m in n]
@@ -212,9 +206,7 @@ def _covering(
     return found
 
 
-def _lower_tail(
-    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
-) -> Condition:
+def _lower_tail(family: _Own, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
     thetas = {n: family.near_truth(n, float(rate(n))) for n in sizes}
 
     def shortfall(n: int, gamma: Floats, ball: list[Floats]) -> float:
@@ -231,9 +223,7 @@ def _lower_tail(
     )
 
 
-def _moves(
-    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
-) -> Condition:
+def _moves(family: _Own, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
     def moved(n: int, gamma: Floats, ball: list[Floats]) -> float:
         theta = family.prior(n, gamma, rng)
         farthest = max(family.distance(family.psi(theta, gamma, new), theta) for new in ball)
@@ -244,9 +234,7 @@ def _moves(
     )
 
 
-def _neighbours(
-    family: Family[Theta, Data], rate: Rate, sizes: Sequence[int], rng: Generator
-) -> Condition:
+def _neighbours(family: _Own, rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
     largest = [max(family.divergences(family.near_truth(n, float(rate(n))))) for n in sizes]
     ratios = np.ravel(largest) / rate(sizes) ** 2
     return NEIGHBOURS.bounded(sizes, ratios, ceiling=1).at_best(

@@ -16,7 +16,7 @@ from ratecheck.models.sampling import Length
 from ratecheck.rates import Rate
 
 if TYPE_CHECKING:
-    from ratecheck.conditions.general import Data, Family, Theta
+    from ratecheck.conditions.general import _Own
 
 RUNS = 5
 NOISELESS = Length(draws=150)  # of a fit to data without sampling noise
@@ -34,9 +34,7 @@ def corners(low: Floats, high: Floats) -> Floats:
     return np.unique(list(product(*np.column_stack([low, high]))), axis=0)
 
 
-def prior_mass(
-    family: "Family[Theta, Data]", rate: Rate, sizes: Sequence[int], rng: Generator
-) -> Condition:
+def prior_mass(family: "_Own", rate: Rate, sizes: Sequence[int], rng: Generator) -> Condition:
     """From a family's `log_prior_mass`. Independent runs give the error.
 
     One run at each corner of K_n finds that of least mass. Fresh runs there avoid a minimum's bias.

@@ -16,6 +16,7 @@ from ratecheck.core.records import Measurement, ModelTrial
 from ratecheck.core.settings import Settings
 from ratecheck.metrics import Metric, parse_metric
 from ratecheck.models.posterior import Posterior, Watch
+from ratecheck.models.rules import as_outcomes
 from ratecheck.truths import Truth, as_truth
 
 
@@ -109,7 +110,7 @@ class CurveModel(Model):
 
 def _recorded(posterior: Posterior, truth: Truth) -> dict[str, ArrayLike]:
     """The outcomes that a replicate reports whatever its metrics, as far as its fit has them."""
-    outcomes: dict[str, ArrayLike] = {}
+    outcomes: dict[str, ArrayLike] = dict(as_outcomes(posterior.chosen))
     if "clusters" in posterior.trace:
         outcomes["clusters"] = float(posterior.trace["clusters"].mean())
     if (covered := posterior.covers(truth)) is not None:

@@ -18,6 +18,7 @@ from ratecheck.metrics import Metric
 from ratecheck.models.base import CurveModel, require_support
 from ratecheck.models.optimise import argmax
 from ratecheck.models.posterior import Posterior, Watch
+from ratecheck.models.rules import Ruled, choosing
 from ratecheck.models.sampling import Length, Seed, as_generator
 from ratecheck.truths import Truth
 
@@ -57,17 +58,22 @@ class TreePosterior(Posterior):
         (f, f0), v = self._on_cells(truth), self.roughness
         z = (np.log(f + 1e-300) - np.log(f0 + 1e-300)) / math.sqrt(v + 1e-300)
         gaps = f * (2 * ndtr(z + math.sqrt(v) / 2) - 1) - f0 * (2 * ndtr(z - math.sqrt(v) / 2) - 1)
-        return self.upper * gaps.mean(axis=-1)
+        return self._integral(gaps, truth, 1)
 
     def hellinger(self, truth: Truth) -> Floats:
         f, f0 = self._on_cells(truth)
         squares = f + f0 - 2 * math.exp(-self.roughness / 8) * np.sqrt(f * f0)
-        return np.sqrt(self.upper * squares.mean(axis=-1))
+        return np.sqrt(self._integral(squares, truth, 1))
 
     def l2(self, truth: Truth) -> Floats:
         f, f0 = self._on_cells(truth)
         squares = (f - f0) ** 2 + math.expm1(self.roughness) * f**2
-        return np.sqrt(self.upper * squares.mean(axis=-1))
+        return np.sqrt(self._integral(squares, truth, 2))
+
+    def _integral(self, on_cells: Floats, truth: Truth, power: int) -> Floats:
+        """Beyond `upper`, where a draw is zero, the integrand is this power of the truth."""
+        inside, whole = truth.table.integral(power, [self.upper, np.inf])
+        return self.upper * on_cells.mean(axis=-1) + (whole - inside)
 
     def _on_cells(self, truth: Truth) -> tuple[Floats, Floats]:
         cells = max(self.heights.shape[-1], 2**FEWEST_LEVELS)
@@ -97,10 +103,11 @@ class PolyaTree(CurveModel):
     sampler_version: ClassVar[int] = 1
     metric_kinds: ClassVar[tuple[str, ...]] = ("l1", "hellinger", "l2")
 
-    upper: Positive
-    c: Positive | None = None
-    levels: Levels | None = None
+    upper: Ruled[Positive]
+    c: Ruled[Positive | None] = None
+    levels: Ruled[Levels | None] = None
 
+    @choosing
     def fit(self, x: ArrayLike, *, rng: Seed = None, draws: int = 400) -> TreePosterior:
         """Independent posterior draws given a sample x."""
         data, generator = observations_up_to(self.upper, x), as_generator(rng)
@@ -144,7 +151,7 @@ class PolyaTree(CurveModel):
         return self.fit(truth.sample(n, rng), rng=rng, draws=DRAWS)
 
     def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
-        require_support(truth, 0, self.upper)
+        require_support(truth, 0, np.inf if callable(self.upper) else self.upper)
 
 
 def _best_c(counts: list[Integers], shapes: Floats) -> float:

@@ -17,6 +17,8 @@ from ratecheck.truths import Truth
 BAND_LEVEL, BAND_POINTS = 0.9, 50
 FEWEST_FOR_A_BAND = 20  # draws
 
+Chosen = dict[str, float | list[float]]  # the values of a model's rules, by setting
+
 
 @dataclass(kw_only=True, repr=False)
 class Posterior(ABC):
@@ -36,6 +38,8 @@ class Posterior(ABC):
         For a mixture, each draw's atoms, shaped (chains, draws, atoms), and `weights` theirs.
     notes
         Where the fit did something that was not asked for.
+    chosen
+        The value of each setting that was given as a function of the data.
 
     Examples
     --------
@@ -47,6 +51,7 @@ class Posterior(ABC):
 
     trace: Mapping[str, Floats]
     notes: tuple[str, ...] = ()
+    chosen: Chosen = field(default_factory=dict)
     watched: Mapping[str, Floats] = field(default_factory=dict)  # the quantities diagnosed
     diagnostics: Mapping[str, Diagnostics] = field(default_factory=dict)
     acceptance: Mapping[str, float] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
+from pydantic import model_validator
 from scipy.special import zeta
 
 from ratecheck.core.arrays import Floats, observations
@@ -17,6 +18,7 @@ from ratecheck.core.settings import AnyCase, Positive
 from ratecheck.metrics import Metric
 from ratecheck.models.base import Model
 from ratecheck.models.optimise import argmax
+from ratecheck.models.rules import Ruled, as_outcomes, choices, rules_of, with_values
 from ratecheck.truths import PowerSequence
 
 MOST_COORDINATES = 10**7
@@ -71,16 +73,22 @@ class GaussianSequence(Model):
     truth_type: ClassVar[type] = PowerSequence
     metric_kinds: ClassVar[tuple[str, ...]] = ("l2",)
 
-    alpha: Positive = 1.0
-    gamma: Positive = 1.0
+    alpha: Ruled[Positive] = 1.0
+    gamma: Ruled[Positive] = 1.0
     estimate: Annotated[Literal["gamma", "alpha"] | None, AnyCase] = None
+
+    @model_validator(mode="after")
+    def _chosen_once(self) -> "GaussianSequence":
+        if self.estimate in rules_of(self):
+            raise InputError(f"give a rule for {self.estimate} or `estimate` it, not both")
+        return self
 
     def fit(self, x: ArrayLike, n: float) -> SequencePosterior:
         """The posterior given the first len(x) coordinates, observed with variance 1 / n."""
         data = observations(x)
         if not 1 <= n < math.inf:
             raise InputError(f"n must be 1 or more, not {n}")
-        alpha, gamma = self.chosen(data**2, n)
+        alpha, gamma = with_values(self, choices(self, data, {"n": n})).chosen(data**2, n)
         signals = n * gamma * np.arange(1.0, len(data) + 1) ** (-2 * alpha - 1)
         shrinkage = signals / (1 + signals)
         return SequencePosterior(shrinkage * data, shrinkage / n, alpha, gamma)
@@ -106,8 +114,10 @@ class GaussianSequence(Model):
 
     def coordinates(self, truth: PowerSequence, n: float) -> int:
         """Ten times as many as the data can inform. The rest enter by their expectation."""
-        smoothness = {None: self.alpha, "gamma": min(self.alpha, truth.beta), "alpha": truth.beta}
-        count = 500 + 10 * (n * max(self.gamma, 1)) ** (1 / (2 * smoothness[self.estimate] + 1))
+        alpha = truth.beta if self.estimate == "alpha" or callable(self.alpha) else self.alpha
+        smoothness = min(alpha, truth.beta) if self.estimate or callable(self.gamma) else alpha
+        scale = 1 if callable(self.gamma) else max(self.gamma, 1)
+        count = 500 + 10 * (n * scale) ** (1 / (2 * smoothness + 1))
         if count > MOST_COORDINATES:
             raise InputError(
                 f"n = {n:,} needs {count:,.0f} coordinates; the limit is {MOST_COORDINATES:,}"
@@ -129,4 +139,8 @@ class GaussianSequence(Model):
     def measure(
         self, truth: PowerSequence, metrics: Sequence[Metric], n: int, rng: Generator
     ) -> Measurement:
-        return Measurement({"l2": self.fit(self.simulate(truth, n, rng), n).distance(truth, rng)})
+        x = self.simulate(truth, n, rng)
+        model = with_values(self, chosen := choices(self, x, {"n": n}))
+        more = truth.first(model.coordinates(truth, n))[len(x) :]  # if the chosen prior needs them
+        posterior = model.fit(np.append(x, more + rng.standard_normal(len(more)) / math.sqrt(n)), n)
+        return Measurement({**as_outcomes(chosen), "l2": posterior.distance(truth, rng)})

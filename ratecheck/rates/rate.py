@@ -54,6 +54,7 @@ class Rate:
     source: str = ""
     assumptions: tuple[str, ...] = ()
     unmet: tuple[str, ...] = ()
+    pending: tuple[str, ...] = ()  # those of `unmet` that are met once (2.1) is supported
     caveat: str = ""
     variable: str = "n"
     to_zero: bool = False  # the limit is that of the variable tending to 0

@@ -309,9 +309,12 @@ def plot_outcome(axes: Axes, summaries: Sequence[Summary], parameter: str | None
     shares = all(each.share for each in summaries)
     if shares:
         axes.update_datalim([(1, 0), (1, 1)], updatex=False)
-    finish(
-        axes, symbol(parameter or first.point.variable), what, _wide(lines) if parameter else "x"
-    )
+    means = np.concatenate([each.mean for each in summaries])
+    wide = (
+        not shares and len(means) and 0 < 30 * means.min() < means.max()
+    )  # as of a rule that drifts
+    logs = (_wide(lines) if parameter else "x") + "y" * bool(wide)
+    finish(axes, symbol(parameter or first.point.variable), what, logs)
     if shares:
         axes.set_yticks([0, 0.25, 0.5, 0.75, 1])
     return axes

@@ -64,8 +64,10 @@ def conditions_job(experiment: Experiment, sources: Sources) -> tuple[str, Job]:
     family = None if case.conditions is True else sources.code(case.conditions)
     if family is None and job.model and experiment.truth:
         from ratecheck.conditions.builtin import family_of
+        from ratecheck.models.rules import rules_of
 
-        family_of(job.model, experiment.truth)
+        if not rules_of(job.model):  # for those, (2.1) at least can be examined
+            family_of(job.model, experiment.truth)
     key = digest([experiment.key, case.sizes, Check.stated(rate), id(family)])
     fits = len(case.sizes) * (1 if family else case.replicates)  # whose time it may take
     return key, replace(

@@ -22,6 +22,12 @@ TAKEN = (  # as columns of the tables, or as keywords of `replay`
 )  # fmt: skip
 
 
+class NamedRule(str):
+    """A function of the data in a grid. It reads as its name, which is all that a table needs."""
+
+    function: object
+
+
 def _ascending(sizes: tuple[float, ...]) -> tuple[float, ...]:
     sizes = tuple(map(nearly_whole, sizes))
     if repeated := [n for n in sizes if sizes.count(n) > 1]:
@@ -45,7 +51,9 @@ def flat_grid(entries: object, prefix: str = "") -> dict[str, list[object]]:
             )
         if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
             raise InputError(f"{name} needs a list of values, not {values!r:.60}")
-        grid[name] = [_plain(name, value) for value in islice(values, MOST_POINTS + 1)]
+        listed = list(islice(values, MOST_POINTS + 1))
+        listed = _with_named_rules(listed) if name.startswith("model.") else listed
+        grid[name] = [v if isinstance(v, NamedRule) else _plain(name, v) for v in listed]
         if len(grid[name]) > MOST_POINTS:
             raise InputError(f"{name} has more values than the limit of {MOST_POINTS:,}")
         if not grid[name]:
@@ -54,6 +62,17 @@ def flat_grid(entries: object, prefix: str = "") -> dict[str, list[object]]:
         if len(set(map(value_text, grid[name]))) < len(grid[name]):
             raise InputError(f"{name} has a value twice")
     return grid
+
+
+def _with_named_rules(values: list[object]) -> list[object]:
+    """A function without a name of its own, such as a lambda, goes by its place."""
+    names = [getattr(value, "__name__", "") for value in values]
+    for place, (name, value) in enumerate(zip(names, values, strict=True)):
+        if callable(value):
+            own = name.isidentifier() and names.count(name) == 1
+            values[place] = rule = NamedRule(name if own else f"rule {place + 1}")
+            rule.function = value
+    return values
 
 
 def _with_zero(values: list[object]) -> list[object]:

@@ -163,6 +163,7 @@ def _of_own(case: Case, job: Job, identity: Identity, own: Mapping[str, object])
 
 
 def _of_model(case: Case, entry: object, point: dict[str, object], sources: Sources) -> Experiment:
+    from ratecheck.models.rules import rules_of
     from ratecheck.truths import OwnTruth
 
     changes: dict[str, dict[str, object]] = {"model": {}, "truth": {}}
@@ -171,7 +172,7 @@ def _of_model(case: Case, entry: object, point: dict[str, object], sources: Sour
         if owner not in changes or not setting:
             raise InputError(f"grid: unknown name {name!r}; write model.{name} or truth.{name}")
         changes[owner][setting] = value
-    model = sources.model(with_settings(case.model, changes["model"]))
+    model = sources.model(with_settings(case.model, sources.with_rules(changes["model"])))
     truth, truth_code = sources.truth(with_settings(entry, changes["truth"]))
     trial = model.trial(truth, case.metrics)
     metrics = tuple(map(str, trial.metrics))
@@ -185,6 +186,7 @@ def _of_model(case: Case, entry: object, point: dict[str, object], sources: Sour
             parts[f"{key}'s code"] = getattr(part, "source", None)
     own = {key: part for key, part in parts.items() if part is not None}
     own |= {"truth's code": truth_code} if truth_code else {}
+    own |= {f"the rule for {key}": rule for key, rule in rules_of(model).items()}
     settings = model.model_dump(mode="json", fallback=str)
     identity = {
         "model": model.name,

@@ -137,14 +137,16 @@ def judge_store(store: Store, manifest: Manifest) -> Results:
         identity, home = signature(identities.get(check.experiment, {})), folder if whole else None
         return Origin(_replay(manifest, check), identity, True, check.id, check.stop, home)
 
-    results, recorded = judge_checks(store, manifest.checks, origin)
+    conditions = _conditions(store, manifest)
+    checks = [_settled(check, conditions.get(check.name, ())) for check in manifest.checks]
+    results, recorded = judge_checks(store, checks, origin)
     return Results(
         title=manifest.title,
         description=manifest.description,
         checks=results,
         comparisons=[c for each in manifest.compare for c in _compared(each, results, store)],
         recorded=recorded,
-        conditions=_conditions(store, manifest),
+        conditions=conditions,
         versions=store.versions(),
         folder=folder,
         identity=sorted(set(code)),
@@ -201,6 +203,14 @@ def _conditions(store: Store, manifest: Manifest) -> dict[str, list["Condition"]
         for name, key in manifest.conditions.items()
         for fit in store.fits(key)
     }
+
+
+def _settled(check: Check, conditions: Sequence["Condition"]) -> Check:
+    """A rule meets its theorem's assumption once (2.1) is supported for it."""
+    if not any((each.label, each.status) == ("(2.1)", "supported") for each in conditions):
+        return check
+    unmet = tuple(each for each in check.unmet if each not in check.pending)
+    return check.model_copy(update={"unmet": unmet})
 
 
 def _replay(manifest: Manifest, check: Check) -> tuple[str, str, str]:

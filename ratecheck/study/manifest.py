@@ -44,6 +44,7 @@ class Check(Settings):
     constants: dict[str, float] = {}  # noqa: RUF012 (that the rate's formula names)
     source: str = ""  # the theorem that the rate is from
     unmet: tuple[str, ...] = ()  # those of its assumptions that this case does not meet
+    pending: tuple[str, ...] = ()  # those of them that are met once (2.1) is supported
     caveat: str = ""
     criteria: Options
     expect: Expectation
@@ -56,7 +57,9 @@ class Check(Settings):
         """The fields that keep a rate."""
         if rate is None:
             return {"rate": None}
-        kept = {key: getattr(rate, key) for key in ("table", "source", "unmet", "caveat")}
+        kept = {
+            key: getattr(rate, key) for key in ("table", "source", "unmet", "pending", "caveat")
+        }
         return {"rate": rate.text, "constants": dict(rate.parameters), **kept}
 
     @property

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ratecheck.core.settings import by_name
 from ratecheck.execution.user_code import UserCode
+from ratecheck.study.design import NamedRule
 
 if TYPE_CHECKING:
     from ratecheck.models import Model
@@ -27,12 +28,17 @@ class Sources:
             self._code[entry] = UserCode.load(entry, self.folder)
         return self._code[entry] if isinstance(entry, str) else entry
 
+    def with_rules(self, settings: Mapping[str, object]) -> dict[str, object]:
+        """A model's settings, with the function that each "file.py:name" or name in a grid stands for."""
+        found = {k: v.function if isinstance(v, NamedRule) else v for k, v in settings.items()}
+        return {key: self.code(v) if _is_own(v) else v for key, v in found.items()}
+
     def model(self, entry: object) -> "Model":
         from ratecheck import models  # a study of a user's trial needs no samplers
 
         if isinstance(entry, models.Model):
             return entry
-        table = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
+        table = self.with_rules(entry if isinstance(entry, Mapping) else {"name": entry})
         if _is_own(table.get("name")):
             table["fit"] = table.pop("name")
         if "fit" in table:

@@ -28,6 +28,7 @@ from ratecheck.models.gaussian.problem import Problem
 from ratecheck.models.gaussian.sweep import run_chain
 from ratecheck.models.gaussian.target import Prior
 from ratecheck.models.posterior import Posterior, Watch, density_at_quantiles
+from ratecheck.models.rules import Ruled, choosing
 from ratecheck.models.sampling import (
     CHAINS,
     Length,
@@ -92,13 +93,13 @@ class GaussianDP(CurveModel):
     sampler_version: ClassVar[int] = 3
     metric_kinds: ClassVar[tuple[str, ...]] = (*CurveModel.metric_kinds, "wasserstein", "clusters")
 
-    mass: Annotated[Positive, Field(le=LARGEST_MASS)] = 1.0
-    mass_prior: tuple[Positive, Positive] | None = None
-    base: tuple[Number, Positive] | None = None
-    base_prior: tuple[Number, Positive, Positive, Positive] | None = None
+    mass: Ruled[Annotated[Positive, Field(le=LARGEST_MASS)]] = 1.0
+    mass_prior: Ruled[tuple[Positive, Positive] | None] = None
+    base: Ruled[tuple[Number, Positive] | None] = None
+    base_prior: Ruled[tuple[Number, Positive, Positive, Positive] | None] = None
     empirical_base: Annotated[Literal["variance", "range", "squared-range"], AnyCase] = "variance"
-    sigma_prior: tuple[Positive, Positive] | None = None
-    variance_prior: tuple[Positive, Positive] | None = None
+    sigma_prior: Ruled[tuple[Positive, Positive] | None] = None
+    variance_prior: Ruled[tuple[Positive, Positive] | None] = None
     noise: Annotated[
         Noise | None,
         PlainValidator(_as_noise),
@@ -113,7 +114,8 @@ class GaussianDP(CurveModel):
             raise InputError("give only one of base, base_prior and empirical_base")
         if self.mass_prior and self.mass != 1:
             raise InputError("give mass or mass_prior, not both")
-        if self.mass_prior and self.mass_prior[0] > LARGEST_MASS * self.mass_prior[1]:
+        prior = None if callable(self.mass_prior) else self.mass_prior
+        if prior and prior[0] > LARGEST_MASS * prior[1]:
             raise InputError(f"the mean of mass_prior, shape / rate, is over {LARGEST_MASS}")
         return self
 
@@ -212,6 +214,7 @@ class GaussianDP(CurveModel):
             problem.noise_density = lambda x: np.multiply(unit, density(unit * x))
         return problem, centre, unit
 
+    @choosing
     def _sample(
         self, data: Floats, rng: Generator, length: Length, watch: Watch
     ) -> GaussianPosterior:

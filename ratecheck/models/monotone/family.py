@@ -32,6 +32,7 @@ from ratecheck.models.monotone.steps import Steps
 from ratecheck.models.monotone.sweep import chain_kernel
 from ratecheck.models.monotone.thinning import Sample, whole_sample
 from ratecheck.models.posterior import Watch, density_at_quantiles
+from ratecheck.models.rules import Ruled, choosing, rules_of
 from ratecheck.models.sampling import (
     CHAINS,
     Length,
@@ -46,6 +47,7 @@ from ratecheck.theorems import Assumption
 from ratecheck.truths import Truth
 
 LARGEST_N = 10**11  # beyond it, rounding shows in the gaps between points and in the likelihood
+LARGEST_WHOLE = 10**8  # of a sample that is simulated in full, for a rule
 
 
 class UniformMixture(CurveModel):
@@ -59,9 +61,9 @@ class UniformMixture(CurveModel):
     sampler_version: ClassVar[int] = 4
     metric_kinds: ClassVar[tuple[str, ...]] = (*CurveModel.metric_kinds, "wasserstein", "clusters")
 
-    upper: Positive
-    shape: Annotated[Number, Field(ge=1, le=100)] = 2.0
-    gamma: Positive | None = None
+    upper: Ruled[Positive]
+    shape: Ruled[Annotated[Number, Field(ge=1, le=100)]] = 2.0
+    gamma: Ruled[Positive | None] = None
     base: Annotated[Literal["transformed-gamma", "truncated-gamma", "power"], AnyCase] = (
         "transformed-gamma"
     )
@@ -70,7 +72,7 @@ class UniformMixture(CurveModel):
     def _usable_gamma(self) -> "UniformMixture":
         if self.gamma and self.base == "power":
             raise InputError("the power base measure has no gamma")
-        if self.gamma and not 1e-9 <= self.gamma * self.upper <= 1e15:
+        if self.gamma and not rules_of(self) and not 1e-9 <= self.gamma * self.upper <= 1e15:
             raise InputError("gamma * upper must lie between 1e-09 and 1e+15")
         return self
 
@@ -93,8 +95,8 @@ class UniformMixture(CurveModel):
     def simulate_and_fit(
         self, truth: Truth, n: int, rng: Generator, watch: Watch, exposure: float | None = None
     ) -> MonotonePosterior:
-        """Of many points, only those that thinning would keep are drawn."""
-        if n <= thinning.EXACT_UP_TO:
+        """Of many points, only those that thinning would keep are drawn, unless a rule needs all."""
+        if n <= thinning.EXACT_UP_TO or rules_of(self):
             return self._fit(truth.sample(n, rng), rng, Length(), watch, exposure=exposure)
         data = thinning.simulated_sample(
             lambda u: self._on_unit_interval(truth.fine_table.quantile(u)), n, rng
@@ -102,12 +104,14 @@ class UniformMixture(CurveModel):
         return self._sample(data, self._as_exposure(exposure), rng, Length(), watch)
 
     def require_size(self, n: float) -> None:
+        if n > LARGEST_WHOLE and rules_of(self):
+            raise InputError(f"a rule needs the whole sample, so n is at most {LARGEST_WHOLE:,}")
         if n > LARGEST_N:
             raise InputError(f"{self.name} takes n up to {LARGEST_N:,}, not {n:,}")
 
     def fit_bytes(self, n: float) -> float:
         """The kept points and the draws' steps both number about n^(1/3)."""
-        return 200e3 * n ** (1 / 3)
+        return 200e3 * n ** (1 / 3) + (super().fit_bytes(n) if rules_of(self) else 0)
 
     def measure(
         self, truth: Truth, metrics: Sequence[Metric], n: int, rng: Generator
@@ -116,16 +120,18 @@ class UniformMixture(CurveModel):
         return super().measure(truth, metrics, n, rng)
 
     def check_design(self, truth: Truth, metrics: Sequence[Metric]) -> None:
-        require_support(truth, 0, self.upper)
+        upper = np.inf if callable(self.upper) else self.upper
+        require_support(truth, 0, upper)
         for metric in metrics:
             if metric.kind == "wasserstein":
                 require_mixing_measure(truth, *metric.points)
-            elif not all(0 <= point <= self.upper for point in metric.points):
-                raise InputError(f"the metric {metric} looks outside [0, {self.upper:g}]")
+            elif not all(0 <= point <= upper for point in metric.points):
+                raise InputError(f"the metric {metric} looks outside [0, {upper:g}]")
 
     def salomond_conditions(self) -> dict[str, bool]:
         """Each of (3a) to (3c) that applies to this prior, and whether it is met."""
-        return {Assumption.THIN_AT_ZERO.value: self.shape > 2}  # near 0 it is theta^(shape - 1)
+        thin = not callable(self.shape) and self.shape > 2  # near 0 it is theta^(shape - 1)
+        return {Assumption.THIN_AT_ZERO.value: thin}
 
     def _base_rate(self, mean: float, n: int) -> tuple[float, bool]:
         """On the unit interval, given the mean there; and whether (4.9), if needed, is solvable."""
@@ -163,6 +169,7 @@ class UniformMixture(CurveModel):
         """The trace of an intensity's integral, given that of the sampler's total weight."""
         return {}
 
+    @choosing
     def _fit(
         self,
         x: Floats,

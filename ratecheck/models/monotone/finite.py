@@ -9,6 +9,7 @@ from ratecheck.core.settings import Number, Positive
 from ratecheck.models.monotone.atoms import Target
 from ratecheck.models.monotone.family import UniformMixture
 from ratecheck.models.monotone.hyperparameters import Hyperpriors
+from ratecheck.models.rules import Ruled
 
 
 class MonotoneFinite(UniformMixture):
@@ -32,8 +33,8 @@ class MonotoneFinite(UniformMixture):
 
     name: ClassVar[str] = "monotone-finite"
 
-    components: Annotated[Positive, Field(le=1000)] = 5.0
-    dirichlet: Annotated[Number, Field(ge=1, le=100)] = 1.0
+    components: Ruled[Annotated[Positive, Field(le=1000)]] = 5.0
+    dirichlet: Ruled[Annotated[Number, Field(ge=1, le=100)]] = 1.0
 
     def salomond_conditions(self) -> dict[str, bool]:
         return super().salomond_conditions() | {

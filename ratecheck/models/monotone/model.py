@@ -16,6 +16,7 @@ from ratecheck.models.monotone.family import UniformMixture
 from ratecheck.models.monotone.hyperparameters import FIXED, LARGEST_MASS, Hyperpriors
 from ratecheck.models.monotone.posterior import MonotonePosterior
 from ratecheck.models.posterior import Watch, density_at_quantiles
+from ratecheck.models.rules import Ruled
 from ratecheck.models.sampling import CHAINS, Length, Seed, as_generator, warn_unless_converged
 from ratecheck.processes import PROCESSES, Exposure
 from ratecheck.truths import Truth
@@ -59,10 +60,10 @@ class MonotoneDP(UniformMixture):
 
     name: ClassVar[str] = "monotone-dp"
 
-    mass: Annotated[Positive, Field(le=LARGEST_MASS)] = 1.0
-    mass_prior: tuple[Positive, Positive] | None = None
-    gamma_sd: Positive | None = None
-    total_mass_prior: tuple[Annotated[Positive, Field(le=1e9)], Positive] = (1.0, 0.001)
+    mass: Ruled[Annotated[Positive, Field(le=LARGEST_MASS)]] = 1.0
+    mass_prior: Ruled[tuple[Positive, Positive] | None] = None
+    gamma_sd: Ruled[Positive | None] = None
+    total_mass_prior: Ruled[tuple[Annotated[Positive, Field(le=1e9)], Positive]] = (1.0, 0.001)
     data: Annotated[Literal["density", "poisson", "censored", "markov"], AnyCase] = "density"
 
     @model_validator(mode="after")
