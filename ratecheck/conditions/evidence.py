@@ -1,16 +1,15 @@
 """A condition's status, and the ways in which numbers decide it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ratecheck.core.arrays import Floats
 from ratecheck.core.settings import Settings
-from ratecheck.core.text import estimate_text, number
-from ratecheck.verdict.centre import Target, judge_centre
-from ratecheck.verdict.regression import Curve
+from ratecheck.core.text import interval_text, number
+from ratecheck.verdict.regression import Curve, Estimate
 from ratecheck.verdict.summaries import binomial_limits
 
 Status = Literal[
@@ -24,9 +23,8 @@ Status = Literal[
 
 GROWTH = 0.1  # the log-log slope up to which a ratio counts as bounded
 RARE, COMMON = 0.05, 0.2
-# A ratio that is bounded may well fall and then level off, so such a bend is no warning.
-_BOUNDED = Target(GROWTH, GROWTH, settles=True)
-_STATUSES: dict[str, Status] = {"holds": "supported", "violated": "contradicted"}
+FADING = 1 / 4  # a slope that falls like this power of x, or faster, may be on its way to 0
+EXACT = 1e-20  # the variance of a mean that is computed, not simulated
 
 
 class Condition(Settings):
@@ -139,39 +137,46 @@ class Subject(NamedTuple):
     ) -> Condition:
         """Does a positive ratio stay bounded as x grows? `ratios` is shaped (x, replicates) or (x,).
 
-        One that is simulated goes by the verdict's own rule, with a constant for the rate. One that
-        is computed may have a slope of `growth` over its upper half. Below `ceiling`, a constant
-        that the theory itself supplies, a ratio may rise as it likes.
+        The log-log slope over the upper half of x may be at most `growth`. The answer is sure if that
+        slope's interval agrees, or the one over all x does. No bend is carried further, as in a
+        verdict, since a bounded ratio levels off. Below `ceiling`, a constant that the theory itself
+        supplies, a ratio may rise as it likes.
         """
         values = np.reshape(ratios, (np.size(x), -1))
         if not np.isfinite(values).all():
             return self.found("contradicted", "infinite", "It is infinite.")
-        curve = curve_of(x, np.log(values.clip(1e-300)))
-        sides = (0, -2, 2) if curve.replicated else (0,)
-        series = x, *np.exp(curve.means + np.outer(sides, np.nan_to_num(curve.variances) ** 0.5))
+        logs = np.log(values.clip(1e-300)).ravel()
+        curve = Curve.of(np.repeat(np.asarray(x, float), values.shape[1]), logs)
+        curve = replace(curve, variances=np.fmax(curve.variances, EXACT), dfs=curve.dfs.clip(1))
+        simulated = curve.variances.max() > EXACT
+        errors = np.outer((0, -2, 2) if simulated else 0, np.sqrt(curve.variances))
+        series = (x, *np.exp(curve.means + errors)) if values.any() else ()
         if (top := values.max()) <= ceiling:
-            finding, series = f"ratio at most {top:.2g}", series if top else ()  # 0 needs no figure
+            finding = f"ratio at most {top:.2g}"
             reason = f"The ratio {self.y_label} is at most {top:.2g}."
             return self.found(
                 "supported", finding, reason, *series, quantity="largest ratio", value=top
             )
-        if curve.replicated:
-            slope, interval = curve.slope().value, curve.slope().interval()
-            status = _STATUSES.get(judge_centre(curve, _BOUNDED, 0.025).verdict, "inconclusive")
-            finding, where = f"slope {estimate_text(slope, interval, 2)}", ""
-        else:
-            slope, interval = curve[(len(curve) - 1) // 2 :].slope().value, None
-            status = "supported" if slope <= growth else "contradicted"
-            finding, where = f"slope {number(slope, 2)}", " over the upper half of the range"
+
+        half = (len(curve) - 1) // 2
+        lower, upper, whole = curve[: half + 1].slope(), curve[half:].slope(), curve.slope()
+        grows = upper.value > growth
+
+        def agrees(slope: Estimate) -> bool:
+            return all((end > growth) == grows for end in slope.interval())
+
+        slope, where = (whole, "") if simulated and agrees(whole) else (upper, " in its upper half")
+        faded = lower.value * np.exp(-FADING * np.ptp(curve.x) / 2)
+        fades = grows and upper.interval()[1] < faded
+        status: Status = "contradicted" if grows else "supported"
+        interval = slope.interval() if simulated else None
+        ends = f" {interval_text(interval, 2)}" if interval else ""
+        finding = f"slope {number(slope.value, 2)}{ends}"
         reason = f"On log scales, {self.y_label} has {finding}{where}; up to {growth} is allowed."
-        return self.found(
-            status, finding, reason, *series, quantity="slope", value=slope, interval=interval
-        )
-
-
-def curve_of(x: ArrayLike, values: Floats) -> Curve:
-    """`values` is shaped (x, replicates)."""
-    return Curve.of(np.repeat(np.asarray(x, float), values.shape[1]), values.ravel())
+        numbers = {"quantity": "slope", "value": slope.value, "interval": interval}
+        status = status if agrees(slope) else "inconclusive"
+        found = self.found(status, finding, reason, *series, **numbers)
+        return found.remark("But it is levelling off.", status="inconclusive") if fades else found
 
 
 def worst_of(parts: Iterable[Condition]) -> Condition:

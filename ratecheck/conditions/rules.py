@@ -8,13 +8,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
-from scipy import special
 
-from ratecheck.conditions.evidence import Condition, Status, Subject, curve_of, worst_of
+from ratecheck.conditions.evidence import Condition, Subject, worst_of
 from ratecheck.conditions.general import DATA_SETS, LEAVES
 from ratecheck.conditions.regularity import centre_and_spread
 from ratecheck.core.arrays import Floats
-from ratecheck.core.text import estimate_text
 from ratecheck.models import GaussianSequence, Model, MonotoneDP
 from ratecheck.models.posterior import Chosen
 from ratecheck.models.rules import as_outcomes, choices, with_values
@@ -23,7 +21,6 @@ from ratecheck.truths import PowerSequence, Truth
 from ratecheck.verdict.levels import FLAT_TOLERANCE
 
 BATCH = 10  # data sets, whose largest value counts
-FADING = 1 / 4  # a slope that falls like this power of n, or faster, may be on its way to 0
 SETTLES = Subject(LEAVES.label, "What the rules choose stays in a fixed compact set.")
 
 
@@ -31,24 +28,25 @@ def settles(
     model: Model, truth: object, sizes: Sequence[int], rng: Generator
 ) -> tuple[Condition, Chosen]:
     """The condition and, if it is supported, what the rules chose for one large data set."""
-    sizes = [sizes[0], sizes[len(sizes) // 2], sizes[-1]]
     try:
         chosen = [_chosen(model, truth, n, rng) for n in sizes for _ in range(DATA_SETS)]
         rows = list(map(as_outcomes, chosen))
         if any(row.keys() != rows[0].keys() for row in rows):
             raise ValueError("the number of its values changes")
         found = worst_of(
-            _stops_growing(SETTLES._replace(y_label=f"max({label})"), sizes, values)
+            SETTLES._replace(y_label=f"max({label})").bounded(
+                sizes, values.reshape(-1, BATCH).max(axis=1), growth=FLAT_TOLERANCE
+            )
             for name in rows[0]
             for label, values in _sides(name, np.array([row[name] for row in rows]), truth, sizes)
         )
-        if found.status != "supported":
-            return found, {}
-        with_values(model, chosen[-1])
+        if found.status == "supported":
+            with_values(model, chosen[-1])
+            return found.remark("So it settles."), chosen[-1]
     except Exception as error:
         reason = f"A rule cannot be examined: {type(error).__name__}: {error}"
-        return SETTLES.found("inconclusive", "a rule fails", reason), {}
-    return found, chosen[-1]
+        found = SETTLES.found("inconclusive", "a rule fails", reason)
+    return found.remark("So it drifts.") if found.status == "contradicted" else found, {}
 
 
 def _chosen(model: Model, truth: object, n: int, rng: Generator) -> Chosen:
@@ -80,25 +78,3 @@ def _sides(
         yield f"{name} / log(n)^{power:.3g}", values / np.repeat(np.log(sizes), DATA_SETS) ** power
     else:
         yield name, values
-
-
-def _stops_growing(subject: Subject, sizes: Sequence[int], values: Floats) -> Condition:
-    """By the log-log slope of the batches' largest values, from the middle size to the last."""
-    curve = curve_of(sizes, np.log(values).reshape(len(sizes), -1, BATCH).max(axis=-1))
-    before, slope = np.diff(curve.means) / np.diff(curve.x)
-    t = special.stdtrit(curve.dfs[0], 0.975)
-    margin = t * np.sqrt(curve.variances[1:].sum()) / np.diff(curve.x)[1]
-    low, high = slope - margin, slope + margin
-    status: Status = "supported" if high < FLAT_TOLERANCE else "inconclusive"
-    if low > FLAT_TOLERANCE and slope > before * np.exp(-FADING * np.ptp(curve.x) / 2):
-        status = "contradicted"
-    word = {"supported": "settles", "contradicted": "drifts"}.get(status, "may settle at larger n")
-    text = f"slope {estimate_text(slope, (low, high), 2)}"
-    reason = (
-        f"It {word}: on log scales, {subject.y_label} has {text} from n = {sizes[1]:,} to "
-        f"{sizes[2]:,}; up to {FLAT_TOLERANCE} is allowed."
-    )
-    band = np.exp(curve.means + np.outer((0, -t, t), np.sqrt(curve.variances)))
-    return subject.found(
-        status, text, reason, sizes, *band, quantity="slope", value=slope, interval=(low, high)
-    )

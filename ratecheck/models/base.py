@@ -23,7 +23,8 @@ from ratecheck.truths import Truth, as_truth
 class Model(Settings):
     """A prior and its sampler. To add one, subclass this and list it in `models/__init__.py`.
 
-    Its settings are keywords, are checked at once, and cannot change.
+    Its settings are keywords, are checked at once, and cannot change. A numerical one may be a
+    function of the data, as in `MonotoneDP(upper=8, gamma=lambda x: 1 / x.mean())`.
 
     Examples
     --------

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from ratecheck import check_conditions
-from ratecheck.conditions.evidence import Condition
+from ratecheck.conditions.evidence import Condition, Subject
 from ratecheck.conditions.rare_events import log_probability
 from tests.study.small import write_own_study
 
@@ -96,6 +96,22 @@ def test_a_check_that_could_not_decide_says_so():
     assert checked(rate="100 * n^(-0.1)")["Prior mass"] == "inconclusive"
     assert checked(rate="n^(-0.47)")["(2.2)"] == "inconclusive"  # it is true, but only far out
     assert checked(rate="n^(-1/2)")["(2.2)"] == "contradicted"
+
+
+@pytest.mark.parametrize(
+    ("ratio", "status"),
+    [
+        (lambda n: 1 + 1000 / n, "supported"),  # it falls, and levels off
+        (lambda n: n**0.3 * np.log(n), "contradicted"),  # it bends, but never enough
+        (lambda n: 1000 / n + n**0.3 / 10, "contradicted"),  # a steep start hides nothing
+        (lambda n: 1 / (1 + 3000 / n), "inconclusive"),  # it is still on its way up
+    ],
+)
+@pytest.mark.parametrize("replicates", [1, 5])
+def test_a_ratio_is_judged_by_its_end(ratio, status, replicates):
+    n = np.array([100, 1000, 3000, 10_000, 100_000])
+    noise = np.random.default_rng(0).lognormal(0, 0.01, (len(n), replicates))
+    assert Subject("", "").bounded(n, ratio(n)[:, None] * noise).status == status
 
 
 FLAWS = {
