@@ -39,15 +39,10 @@ def theorem_for(model: Model, truth: object, metric: Metric) -> Rate:
     """
     rules = rules_of(model)
     if "alpha" in rules:
-        raise InputError(
-            "the sequence model's rate depends on what the rule for alpha does; state it"
-        )
+        raise InputError("the rate depends on what the rule for alpha does, so state it")
     # A rule is named below, so values that meet the other assumptions stand in for it.
-    harmless = {
-        "gamma": 1,
-        "shape": 3,
-        "upper": truth.breaks[-1] if isinstance(truth, Truth) else 0,
-    }
+    end = truth.breaks[-1] if isinstance(truth, Truth) else 0
+    harmless = {"gamma": 1, "shape": 3, "upper": end}
     plain = model.model_copy(update={key: harmless[key] for key in rules.keys() & harmless})
     rate, kinds = _theorem(plain, truth, metric)
     salomond = isinstance(model, MonotoneFinite) or getattr(model, "data", "") == "density"

@@ -58,13 +58,10 @@ def conditions_of(
     if rules_of(model):
         yield from _with_rules(model, truth, rate, sizes, rng)
         return
-    fixed = (
-        not model.estimate
-        if isinstance(model, GaussianSequence)
-        else getattr(model, gamma_of(model))
-    )
+    family = family_of(model, truth)
+    fixed = getattr(model, gamma_of(model)) and not getattr(model, "estimate", None)
     reasons = _GUARANTEED | ({LEAVES.label: "γ is fixed."} if fixed else {})
-    for condition in _checked(family_of(model, truth), rate, sizes, rng):
+    for condition in _checked(family, rate, sizes, rng):
         why = reasons.get(condition.label)
         yield condition.at_best("true by construction", why) if why else condition
 

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ratecheck import InputError, Study
+from ratecheck import InputError, Rate, Study
 from ratecheck.conditions.assumptions import theorem_for
+from ratecheck.conditions.builtin import conditions_of
 from ratecheck.conditions.rules import settles
 from ratecheck.metrics import parse_metric
 from ratecheck.models import GaussianDP, GaussianSequence, MonotoneDP, MonotoneFinite, PolyaTree
@@ -114,6 +115,14 @@ def poisson(**rules):
 )
 def test_a_rule_settles_or_drifts(model, truth, status):
     assert settles(model, truth, SIZES, rng())[0].status == status
+
+
+@pytest.mark.parametrize(
+    "model", [PolyaTree(upper=8, c=np.mean), GaussianDP(noise=Laplace(), mass=np.std)]
+)
+def test_a_model_with_no_other_conditions_has_its_rule_examined(model):
+    (found,) = conditions_of(model, Exponential(), Rate.of(-0.3), SIZES, rng())
+    assert (found.label, found.status) == ("(2.1)", "supported")
 
 
 class Shifted(GaussianDP):

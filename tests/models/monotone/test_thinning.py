@@ -1,5 +1,7 @@
 """Thinned samples. experiments/validation/thinning.py makes the same checks at length."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -111,10 +113,10 @@ def test_a_poisson_process_of_ten_billion_events_is_within_its_standard_error():
 
 
 def test_events_under_a_varying_exposure_are_all_kept(monkeypatch):
-    monkeypatch.setattr(MonotoneDP, "_sample", lambda self, data, *rest: data)
+    monkeypatch.setattr(MonotoneDP, "_sample", lambda self, data, *rest: SimpleNamespace(of=data))
     x, model = Step().sample(N, np.random.default_rng(0)), MonotoneDP(upper=8)
-    assert model.fit(x, exposure=5, draws=1).thinned
-    assert not model.fit(x, exposure=Exposure([0, 1, 8], [5, 6]), draws=1).thinned
+    assert model.fit(x, exposure=5, draws=1).of.thinned
+    assert not model.fit(x, exposure=Exposure([0, 1, 8], [5, 6]), draws=1).of.thinned
 
 
 def test_sizes_beyond_floating_point_are_refused():
