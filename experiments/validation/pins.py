@@ -68,4 +68,4 @@ def found(evidence, rate, options):
     finding = result.findings[0]
     asked = f", {finding.replicates} replicates" if finding.replicates else ""
     sharp = "" if result.sharpness == "unknown" else f", {result.sharpness}"
-    return f"{finding.verdict}: {finding.code}{asked}{sharp}, onset {result.onset:.0f}"
+    return f"{finding.verdict}: {finding.part}, {finding.code}{asked}{sharp}, onset {result.onset:.0f}"

@@ -1,14 +1,15 @@
 """A condition's status, and the ways in which numbers decide it."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ratecheck.core.arrays import Floats
 from ratecheck.core.settings import Settings
-from ratecheck.verdict.centre import Target, judge_centre
-from ratecheck.verdict.regression import Curve, least_squares
+from ratecheck.core.text import interval_text, number
+from ratecheck.verdict.regression import Curve, Estimate
 from ratecheck.verdict.summaries import binomial_limits
 
 Status = Literal[
@@ -22,6 +23,8 @@ Status = Literal[
 
 GROWTH = 0.1  # the log-log slope up to which a ratio counts as bounded
 RARE, COMMON = 0.05, 0.2
+FADING = 1 / 4  # a slope that falls like this power of x, or faster, may be on its way to 0
+EXACT = 1e-20  # the variance of a mean that is computed, not simulated
 
 
 class Condition(Settings):
@@ -90,29 +93,14 @@ class Condition(Settings):
         tested = self.passing_counts and self.status in ("supported", "inconclusive")
         return tested or self.status == "contradicted"
 
+    def remark(self, sentence: str, **changes: object) -> "Condition":
+        """With one more sentence in its reason."""
+        return self.model_copy(update={"reason": f"{self.reason} {sentence}", **changes})
+
     def at_best(self, status: Status, why: str) -> "Condition":
         """For a check whose passing proves little: `status` replaces "supported". Failing stands."""
-        passed = {"status": status, "reason": f"{self.reason} {why}"}
-        return self.model_copy(
-            update={"passing_counts": False, **(passed if self.status == "supported" else {})}
-        )
-
-
-class Measured(NamedTuple):
-    """The number that decides a condition."""
-
-    quantity: str = ""
-    value: float | None = None
-    interval: tuple[float, float] | None = None
-
-    def __str__(self) -> str:
-        value, *ends = (
-            f"{round(x or 0, 2) + 0.0:.2f}" for x in (self.value, *(self.interval or ()))
-        )
-        return f"{self.quantity} {value}" + (f" [{', '.join(ends)}]" if ends else "")
-
-
-NOTHING = Measured()
+        found = self.remark(why, status=status) if self.status == "supported" else self
+        return found.model_copy(update={"passing_counts": False})
 
 
 class Subject(NamedTuple):
@@ -124,24 +112,12 @@ class Subject(NamedTuple):
     x_label: str = "n"
 
     def found(
-        self,
-        status: Status,
-        finding: str,
-        reason: str,
-        *series: ArrayLike,
-        measured: Measured = NOTHING,
+        self, status: Status, finding: str, reason: str, *series: ArrayLike, **numbers: object
     ) -> Condition:
-        """`series` are x and y, and perhaps low and high."""
-        columns = zip(("x", "y", "low", "high"), series, strict=False)
-        values = {name: np.asarray(column).tolist() for name, column in columns}
-        return Condition(
-            **self._asdict(),
-            **measured._asdict(),
-            **values,
-            status=status,
-            finding=finding,
-            reason=reason,
-        )
+        """`series` are x and y, and perhaps low and high. `numbers` are further fields."""
+        columns = dict(zip(("x", "y", "low", "high"), series, strict=False))
+        words = {"status": status, "finding": finding, "reason": reason}
+        return Condition.model_validate(self._asdict() | words | columns | numbers)
 
     def rare(self, sizes: ArrayLike, happened: ArrayLike) -> Condition:
         """Does an event's probability vanish? `happened` is shaped (sizes, replicates)."""
@@ -151,75 +127,59 @@ class Subject(NamedTuple):
         status: Status = "supported" if high[-1] < RARE else "inconclusive"
         if low[-1] > COMMON and not falling:
             status = "contradicted"
-        finding = f"fails in {counts[-1]} of {total}"
-        return self.found(
-            status,
-            finding,
-            f"It {finding} data sets at the largest n.",
-            *(sizes, counts / total, low, high),
-            measured=Measured("share", counts[-1] / total, (low[-1], high[-1])),
-        )
+        finding, shares = f"fails in {counts[-1]} of {total}", counts / total
+        reason = f"It {finding} data sets at the largest n."
+        share = {"quantity": "share", "value": shares[-1], "interval": (low[-1], high[-1])}
+        return self.found(status, finding, reason, sizes, shares, low, high, **share)
 
-    def bounded(self, x: ArrayLike, ratios: ArrayLike, ceiling: float = 0.0) -> Condition:
-        """Does a positive ratio stay bounded as x grows? `ratios` is shaped (x, replicates).
-
-        This is the verdict's own rule, with a constant for the rate. Below `ceiling`, a constant
-        that the theory itself supplies, a ratio may rise as it likes.
-        """
-        values = np.asarray(ratios, dtype=float)
-        if not np.isfinite(values).all():
-            return self.found("contradicted", "infinite", "It is infinite in some replicates.")
-        if not values.any():
-            zero = Measured("largest ratio", 0.0)
-            return self.found("supported", "exactly zero", "It is exactly zero.", measured=zero)
-        curve = Curve.of(
-            np.repeat(np.asarray(x, float), values.shape[1]), np.log(values.ravel() + 1e-300)
-        )
-        if not curve.replicated:
-            return self.exactly_bounded(x, np.exp(curve.means), ceiling=ceiling)
-        margin = 2 * np.sqrt(curve.variances)
-        series = (x, *np.exp([curve.means, curve.means - margin, curve.means + margin]))
-        if values.max() <= ceiling:
-            return self._under_the_ceiling(values.max(), *series)
-        statuses: dict[str, Status] = {"holds": "supported", "violated": "contradicted"}
-        slope = Measured("slope", curve.slope().value, curve.slope().interval())
-        return self.found(
-            statuses.get(
-                judge_centre(curve, Target(GROWTH, GROWTH), 0.025).verdict, "inconclusive"
-            ),
-            str(slope),
-            f"On log scales, {self.y_label} has {slope}; up to {GROWTH} counts as bounded.",
-            *series,
-            measured=slope,
-        )
-
-    def exactly_bounded(
-        self, x: ArrayLike, ratios: Floats, growth: float = GROWTH, ceiling: float = 0.0
+    def bounded(
+        self, x: ArrayLike, ratios: ArrayLike, ceiling: float = 0.0, growth: float = GROWTH
     ) -> Condition:
-        """The same for a ratio that is computed, not simulated. Its upper half decides."""
-        if not np.isfinite(ratios).all():
-            return self.found("contradicted", "infinite", "It is infinite.")
-        if ratios.max() <= ceiling:
-            return self._under_the_ceiling(ratios.max(), x, ratios)
-        half, ratios = (len(ratios) - 1) // 2, np.maximum(ratios, 1e-300)
-        slope = least_squares(np.log(ratios[half:]), [np.log(np.asarray(x, float)[half:])]).params[
-            1
-        ]
-        measured = Measured("slope", slope)
-        return self.found(
-            "supported" if slope <= growth else "contradicted",
-            str(measured),
-            f"On log scales, {self.y_label} has {measured} over the upper half of the range; "
-            f"up to {growth} is allowed.",
-            *(x, ratios),
-            measured=measured,
-        )
+        """Does a positive ratio stay bounded as x grows? `ratios` is shaped (x, replicates) or (x,).
 
-    def _under_the_ceiling(self, largest: float, *series: ArrayLike) -> Condition:
-        return self.found(
-            "supported",
-            f"ratio at most {largest:.2g}",
-            f"The ratio {self.y_label} is at most {largest:.2g}.",
-            *series,
-            measured=Measured("largest ratio", largest),
-        )
+        The log-log slope over the upper half of x may be at most `growth`. The answer is sure if that
+        slope's interval agrees, or the one over all x does. No bend is carried further, as in a
+        verdict, since a bounded ratio levels off. Below `ceiling`, a constant that the theory itself
+        supplies, a ratio may rise as it likes.
+        """
+        values = np.reshape(ratios, (np.size(x), -1))
+        if not np.isfinite(values).all():
+            return self.found("contradicted", "infinite", "It is infinite.")
+        logs = np.log(values.clip(1e-300)).ravel()
+        curve = Curve.of(np.repeat(np.asarray(x, float), values.shape[1]), logs)
+        curve = replace(curve, variances=np.fmax(curve.variances, EXACT), dfs=curve.dfs.clip(1))
+        simulated = curve.variances.max() > EXACT
+        errors = np.outer((0, -2, 2) if simulated else 0, np.sqrt(curve.variances))
+        series = (x, *np.exp(curve.means + errors)) if values.any() else ()
+        if (top := values.max()) <= ceiling:
+            finding = f"ratio at most {top:.2g}"
+            reason = f"The ratio {self.y_label} is at most {top:.2g}."
+            return self.found(
+                "supported", finding, reason, *series, quantity="largest ratio", value=top
+            )
+
+        half = (len(curve) - 1) // 2
+        lower, upper, whole = curve[: half + 1].slope(), curve[half:].slope(), curve.slope()
+        grows = upper.value > growth
+
+        def agrees(slope: Estimate) -> bool:
+            return all((end > growth) == grows for end in slope.interval())
+
+        slope, where = (whole, "") if simulated and agrees(whole) else (upper, " in its upper half")
+        faded = lower.value * np.exp(-FADING * np.ptp(curve.x) / 2)
+        fades = grows and upper.interval()[1] < faded
+        status: Status = "contradicted" if grows else "supported"
+        interval = slope.interval() if simulated else None
+        ends = f" {interval_text(interval, 2)}" if interval else ""
+        finding = f"slope {number(slope.value, 2)}{ends}"
+        reason = f"On log scales, {self.y_label} has {finding}{where}; up to {growth} is allowed."
+        numbers = {"quantity": "slope", "value": slope.value, "interval": interval}
+        status = status if agrees(slope) else "inconclusive"
+        found = self.found(status, finding, reason, *series, **numbers)
+        return found.remark("But it is levelling off.", status="inconclusive") if fades else found
+
+
+def worst_of(parts: Iterable[Condition]) -> Condition:
+    """The part that decides a condition which needs them all."""
+    ranks = ("supported", "inconclusive", "contradicted")
+    return max(parts, key=lambda each: (ranks.index(each.status), each.value or 0))

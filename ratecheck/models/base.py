@@ -16,13 +16,15 @@ from ratecheck.core.records import Measurement, ModelTrial
 from ratecheck.core.settings import Settings
 from ratecheck.metrics import Metric, parse_metric
 from ratecheck.models.posterior import Posterior, Watch
+from ratecheck.models.rules import as_outcomes
 from ratecheck.truths import Truth, as_truth
 
 
 class Model(Settings):
     """A prior and its sampler. To add one, subclass this and list it in `models/__init__.py`.
 
-    Its settings are keywords, are checked at once, and cannot change.
+    Its settings are keywords, are checked at once, and cannot change. A numerical one may be a
+    function of the data, as in `MonotoneDP(upper=8, gamma=lambda x: 1 / x.mean())`.
 
     Examples
     --------
@@ -110,7 +112,7 @@ class CurveModel(Model):
 
 def _recorded(posterior: Posterior, truth: Truth) -> dict[str, ArrayLike]:
     """The outcomes that a replicate reports whatever its metrics, as far as its fit has them."""
-    outcomes: dict[str, ArrayLike] = {}
+    outcomes: dict[str, ArrayLike] = dict(as_outcomes(posterior.chosen))
     if "clusters" in posterior.trace:
         outcomes["clusters"] = float(posterior.trace["clusters"].mean())
     if (covered := posterior.covers(truth)) is not None:

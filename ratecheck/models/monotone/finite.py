@@ -9,6 +9,7 @@ from ratecheck.core.settings import Number, Positive
 from ratecheck.models.monotone.atoms import Target
 from ratecheck.models.monotone.family import UniformMixture
 from ratecheck.models.monotone.hyperparameters import Hyperpriors
+from ratecheck.models.rules import Ruled
 
 
 class MonotoneFinite(UniformMixture):
@@ -32,8 +33,8 @@ class MonotoneFinite(UniformMixture):
 
     name: ClassVar[str] = "monotone-finite"
 
-    components: Annotated[Positive, Field(le=1000)] = 5.0
-    dirichlet: Annotated[Number, Field(ge=1, le=100)] = 1.0
+    components: Ruled[Annotated[Positive, Field(le=1000)]] = 5.0
+    dirichlet: Ruled[Annotated[Number, Field(ge=1, le=100)]] = 1.0
 
     def salomond_conditions(self) -> dict[str, bool]:
         return super().salomond_conditions() | {
@@ -43,6 +44,6 @@ class MonotoneFinite(UniformMixture):
             "the weights' density is at least K^-K c^K prod p^a, (3c)": True,
         }
 
-    def _prior(self, target: Target) -> tuple[Target, Hyperpriors]:
+    def _prior(self, target: Target, exposure: object) -> tuple[Target, Hyperpriors]:
         mass = self.components / math.gamma(self.dirichlet)
         return target._replace(mass=mass, dirichlet=self.dirichlet), Hyperpriors()
