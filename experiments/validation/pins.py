@@ -44,7 +44,7 @@ def study(
     side = -1 if options["bound"] == "lower" else 1  # then its strays lie near the truth
     means = side * np.cumsum([0, *slopes]) * np.log(4)
     noise, far_sets, far_mass = (
-        np.geomspace(*np.maximum(ends, 1e-9), len(x)) for ends in (noise, far_sets, far_mass)
+        np.geomspace(*np.where(ends, ends, 1e-9), len(x)) for ends in (noise, far_sets, far_mass)
     )
     for k in range(len(x)):
         offsets = noise[k] * quantiles(replicates, df)[:, None] + 0.3 * quantiles(draws)
@@ -59,7 +59,7 @@ def study(
             outcome = Outcome(row.mean(), row, (row.mean() / 9, row.mean() * 9), diagnostics)
             outcomes.append(None if kind == "failed" else outcome)
     evidence = Evidence.of_outcomes(Point(""), "", sizes.repeat(replicates), outcomes, options)
-    return evidence, rate, options
+    return evidence, rate or None, options
 
 
 def found(evidence, rate, options):
@@ -68,4 +68,6 @@ def found(evidence, rate, options):
     finding = result.findings[0]
     asked = f", {finding.replicates} replicates" if finding.replicates else ""
     sharp = "" if result.sharpness == "unknown" else f", {result.sharpness}"
-    return f"{finding.verdict}: {finding.part}, {finding.code}{asked}{sharp}, onset {result.onset:.0f}"
+    return (
+        f"{finding.verdict}: {finding.part}, {finding.code}{asked}{sharp}, onset {result.onset:.0f}"
+    )

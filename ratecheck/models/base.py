@@ -115,9 +115,7 @@ def _recorded(posterior: Posterior, truth: Truth) -> dict[str, ArrayLike]:
     outcomes: dict[str, ArrayLike] = dict(as_outcomes(posterior.chosen))
     if "clusters" in posterior.trace:
         outcomes["clusters"] = float(posterior.trace["clusters"].mean())
-    if (covered := posterior.covers(truth)) is not None:
-        outcomes["covered"] = covered
-    return outcomes
+    return {**outcomes, **posterior._coverage(truth)}
 
 
 def require_support(truth: Truth, low: float, high: float) -> None:

@@ -91,13 +91,21 @@ class Posterior(ABC):
         The band is the mean plus or minus c deviations, where c is such that 90% of the draws stay
         inside at all those points. None if there are too few draws to make one.
         """
+        return bool(found["covered"]) if (found := self._coverage(truth)) else None
+
+    def _coverage(self, truth: Truth) -> dict[str, float]:
+        """Of that band, and the share of those points that the central 90% intervals cover."""
         grid = truth.quantile((np.arange(BAND_POINTS) + 0.5) / BAND_POINTS)
-        draws = self.curve(grid).reshape(-1, BAND_POINTS)
+        draws, true = self.curve(grid).reshape(-1, BAND_POINTS), truth.density(grid)
         if len(draws) < FEWEST_FOR_A_BAND:
-            return None
+            return {}
         mean, deviation = draws.mean(axis=0), draws.std(axis=0) + np.finfo(float).tiny
         reach = np.quantile(np.max(np.abs(draws - mean) / deviation, axis=1), BAND_LEVEL)
-        return bool(np.all(np.abs(truth.density(grid) - mean) <= reach * deviation))
+        low, high = np.quantile(draws, [(1 - BAND_LEVEL) / 2, (1 + BAND_LEVEL) / 2], axis=0)
+        return {
+            "covered": bool(np.all(np.abs(true - mean) <= reach * deviation)),
+            "covered pointwise": float(np.mean((low <= true) & (true <= high))),
+        }
 
     def __repr__(self) -> str:
         chains, draws = next(iter(self.trace.values())).shape

@@ -143,5 +143,5 @@ class GaussianSequence(Model):
         model = with_values(self, chosen := choices(self, x, {"n": n}))
         more = truth.first(model.coordinates(truth, n))[len(x) :]  # if the chosen prior needs them
         posterior = model.fit(np.append(x, more + rng.standard_normal(len(more)) / math.sqrt(n)), n)
-        outcomes = {**as_outcomes(chosen), "l2": posterior.distance(truth, rng)}
-        return Measurement(outcomes, posterior=posterior)
+        distance = posterior.distance(truth, rng)
+        return Measurement({**as_outcomes(chosen), "l2": distance}, posterior=posterior)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ratecheck.results.results import Results
 
 STYLES = {"holds": "green", "violated": "red", "inconclusive": "yellow"}
-RECORDED = {"clusters", "covered"}
+RECORDED = {"clusters", "covered", "covered pointwise"}
 MOST_EXPLAINED = 20
 WIDE = 200  # columns, for logs and pipes
 

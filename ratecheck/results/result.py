@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_STRAYS = 20
+BEATEN = {"faster": "upper", "slower": "lower"}  # the kind of bound that each leaves room in
 UNKNOWN = Estimate(math.nan, math.nan, 1)
 
 
@@ -296,8 +297,9 @@ class RateResult:
         power = None if self.pure_power is None else self.axis.sign * self.pure_power
         interval = self._slopes[1].interval(self.level)
         found = sharpness(interval, self.run.curve.predicted, power, self.tolerance)
-        attained = all(each.attained for each in self.dependences)
-        return found if attained or found in ("faster", "slower") else "unknown"
+        if found in ("faster", "slower"):  # a run that steepens may have held by its last step
+            return found if self.claim.options["bound"] == BEATEN[found] else "unknown"
+        return found if all(each.attained for each in self.dependences) else "unknown"
 
     @cached_property
     def implied_log_power(self) -> Estimate | None:

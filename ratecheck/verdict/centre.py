@@ -117,8 +117,9 @@ def _judge(curve: Curve, target: Target, risk: float) -> Finding:
     judged = strict[-2:] if run.bend < 0 and strict.replicated and not strict.rough else strict
 
     def found(verdict: Verdict, code: str, replicates: int = 0) -> Finding:
-        slope = run.curve.own_slope()
-        numbers = {"start": run.curve.sizes[0], "slowest": strict.predicted, "slope": slope.value}
+        shown = judged if verdict == "holds" else strict
+        slope = run.curve[-len(shown) :].own_slope()
+        numbers = {"start": shown.sizes[0], "slowest": shown.predicted, "slope": slope.value}
         numbers |= {"low": slope.low(risk), "high": slope.high(risk)}
         part = "range" if verdict == "inconclusive" and code != "wide" else "centre"
         return Finding(verdict, part, code, numbers, replicates)  # type: ignore[arg-type]
