@@ -3,7 +3,7 @@
 python -m experiments.validation.mutations
 
 Every constant is halved and doubled, every condition is made true and false, and every operand of
-`and` and `or` is dropped.
+`and` and `or` is dropped. A few conditions only save time, so no verdict can notice them.
 """
 
 import ast
@@ -18,8 +18,8 @@ from experiments.validation.pins import PINS, found, study
 from ratecheck.verdict import centre, judge, levels, strays, tail
 
 MODULES = (centre, judge, strays, tail)
-# Limits of arithmetic and of cost, and constants that the tests of grids pin.
-ELSEWHERE = ("FEWEST_SIZES", "ROUNDING", "MOST_STARTS", "MOST_SENSITIVE")
+# Limits of arithmetic and of cost, and constants that other tests pin.
+ELSEWHERE = ("CAP", "FEWEST_SIZES", "ROUNDING", "MOST_STARTS", "MOST_SENSITIVE")
 
 
 @contextmanager

@@ -68,6 +68,8 @@ def found(evidence, rate, options):
     finding = result.findings[0]
     asked = f", {finding.replicates} replicates" if finding.replicates else ""
     sharp = "" if result.sharpness == "unknown" else f", {result.sharpness}"
-    return (
-        f"{finding.verdict}: {finding.part}, {finding.code}{asked}{sharp}, onset {result.onset:.0f}"
+    shown = (
+        f"{k} {finding.numbers[k]:.0f}" for k in ("start", "data_sets") if k in finding.numbers
     )
+    numbers = ", ".join([f"onset {result.onset:.0f}", *shown])
+    return f"{finding.verdict}: {finding.part}, {finding.code}{asked}{sharp}, {numbers}"

@@ -168,8 +168,9 @@ class RateResult:
         for case in self.cases if found[0].verdict != "violated" else ():
             own, *others = judge(case.evidence, case.claim, self.risk / len(self.cases))
             keeps_up = any(each.code == "keeps up" and each.side > 0 for each in others)
-            found += [own] * (keeps_up and own.verdict == "violated" and own.side > 0)
-        return gravest_first(*found)
+            if keeps_up and own.verdict == "violated" and own.side > 0:
+                return [own, *found]
+        return found
 
     @cached_property
     def curve(self) -> Curve:

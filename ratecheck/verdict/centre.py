@@ -167,7 +167,7 @@ def _excuse(curve: Curve, run: Run, loose: Curve, target: Target, risk: float) -
     caught_up = np.flatnonzero((signs < 0) & (np.maximum.accumulate(signs) > 0))
     if (caught_up >= (len(signs) - 2) / 2).any():  # after falling behind, and not long ago
         return "stepped"
-    return "flattens" if run.bend > 0 and signs[-2] < 0 else ""
+    return "flattens" if signs[-2] < 0 else ""
 
 
 def _doubt(curve: Curve, run: Run, strict: Curve, target: Target, risk: float) -> str:
@@ -189,7 +189,9 @@ def _doubt(curve: Curve, run: Run, strict: Curve, target: Target, risk: float) -
             return "flattens" if run.bend else "bound steepens"
     # A short run cannot be sure of a corner at its end, where the whole curve can.
     corners = (each.last_corner().low(levels.TOOTH_RISK) for each in (curve, strict))
-    if strict[-2:].slope().high(BEND_RISK) > target.unit and max(corners) > ROUNDING:
+    *earlier, last = np.diff(strict.means) / np.diff(strict.x)
+    tooth = strict.rough and max(earlier) > last - target.unit
+    if strict[-2:].slope().high(BEND_RISK) > target.unit and max(corners) > ROUNDING and not tooth:
         return "flattens"
     unsure = target.ceiling == 0 or (target.side > 0 and _may_spurt(run, target, risk))
     return "spurts" if unsure and _within_reach(run, strict) else ""
@@ -211,7 +213,7 @@ def _within_reach(run: Run, passing: Curve) -> bool:
 
 def _replicates(curve: Curve, factor: float) -> int:
     """This many times those at a size, and twice at least; or 0 if more would not help."""
-    if curve.rough or not curve.replicated or curve.counts.min() == 1:
+    if curve.rough or not (curve.variances * (curve.counts - 1) > 0).all():
         return 0
     return round_count(max(factor, 2) * curve.counts.min())
 

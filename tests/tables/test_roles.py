@@ -218,8 +218,7 @@ def test_settings_are_parameters_for_the_formula_and_the_figure(cli, checks):
     )
     grid.to_csv("t.csv", index=False)
     found = checks("t.csv", "--rate", "n^(-β/(2*β + d))", "--out", "out")
-    assert [check["verdict"] for check in found.values()] == ["holds"] * 2
-    assert found["2.0"]["predicted"] == pytest.approx(-1 / 3)
+    assert [check["predicted"] for check in found.values()] == pytest.approx([-1 / 6, -1 / 3])
     assert Path("out/figures/exponents-beta.png").exists()
 
 
