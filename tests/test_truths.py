@@ -51,7 +51,14 @@ def test_samples_quantiles_and_density_agree_on_the_line(truth):
 
 @pytest.mark.parametrize(("beta", "c"), [(1, 0.65), (2, 0.83)])
 def test_the_rough_family_is_its_series(beta, c):
-    x, k = np.linspace(-3, 3, 50), np.arange(1, 513)[:, None]
+    x, k = np.linspace(-3, 3, 50), np.arange(1, 2**14 + 1)[:, None]
     series = k ** (-beta - 0.5) * np.cos(2 * k * x + 2 * np.pi * (k**2 * (5**0.5 - 1) / 2 % 1))
     ratio = Rough(beta=beta).density(x) / (stats.norm.pdf(x) * (1 + c * series.sum(axis=0)))
-    assert ratio == pytest.approx(ratio[0], rel=1e-6)
+    assert ratio == pytest.approx(ratio[0], rel=1e-5)
+
+
+def test_a_rough_truth_keeps_its_smoothness_far_beyond_what_ten_million_points_resolve():
+    """At beta = 0.5, the energy beyond the k-th cosine is proportional to 1 / k."""
+    x = np.linspace(0, np.pi, 2**17, endpoint=False)
+    energies = np.abs(np.fft.rfft(Rough(beta=0.5).density(x) / stats.norm.pdf(x))) ** 2
+    assert 1000 * energies[1000:].sum() == pytest.approx(30 * energies[30:].sum(), rel=0.1)

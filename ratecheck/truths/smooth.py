@@ -13,15 +13,16 @@ from ratecheck.core.settings import Number, Positive
 from ratecheck.truths.base import Regularity, Truth
 from ratecheck.truths.distributions import Normal, SciPy
 
-FREQUENCIES = 512
+FREQUENCIES = 2**14  # at beta = 0.5, a posterior given 10^7 observations resolves about 100
 PERIOD_POINTS = 2**18
 
 
 class Rough(Truth):
     """A normal density roughened everywhere, to smoothness exactly `beta`.
 
-    It is proportional to phi(x) (1 + c sum_k k^(-beta - 1/2) cos(2 k x + phase_k)), for k up to 512.
-    A density with a single kink would not do: it is estimated faster than its smoothness says.
+    It is proportional to phi(x) (1 + c sum_k k^(-beta - 1/2) cos(2 k x + phase_k)), for k up to
+    16,384. A density with a single kink would not do: it is estimated faster than its smoothness
+    says.
 
     Examples
     --------
