@@ -37,6 +37,7 @@ Index: TypeAlias = int | np.uint64  # unsigned where a loop must not check for n
 _interrupted = threading.Event()
 
 
+@cache
 def record_type(fields: type) -> np.dtype[np.void]:
     """The dtype with a class's annotated fields. Kernels read its records as they would that class."""
     hints = get_type_hints(fields, include_extras=True).items()

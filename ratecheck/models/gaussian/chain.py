@@ -20,8 +20,9 @@ from ratecheck.models.gaussian.schedule import suitable_schedule
 from ratecheck.models.gaussian.sweep import run_chain
 from ratecheck.models.gaussian.target import Constants, make_constants
 
-WARM_UP_STAGES, STAGE_DRAWS = 20, 5
+STAGE_DRAWS, QUIET_STAGES, MOST_STAGES = 5, 8, 100  # of warm-up
 LEARNING = 0.03
+PROGRESS = 0.02  # in log sigma
 GIBBS_WARM_UP = 100  # draws
 MOST_THINNING, PATIENCE = 6, 500  # draws made for each one kept, and draws allowed beyond that
 HYPERPARAMETERS = ("mass", "mean", "variance")
@@ -37,7 +38,6 @@ class Chain(ABC):
         self.spread = math.sqrt(sigma**2 + problem.noise_variance)
         self.hyperparameters = {name: getattr(problem.prior, name) for name in HYPERPARAMETERS}
         self.ledger, self.bridge, self.patience = new_ledger(), NO_BRIDGE, PATIENCE
-        self.sweeps = round(3 * max(problem.n / 200, 1) ** 0.25)
         self.kept: list[Draws] = []
 
     @abstractmethod
@@ -94,6 +94,7 @@ class GibbsChain(Chain):
 
     def __init__(self, problem: Problem, sigma: float, rng: Generator) -> None:
         super().__init__(problem, sigma, rng)
+        self.sweeps = round(3 * max(problem.n / 200, 1) ** 0.25)
         self.data = np.repeat(problem.points["position"], problem.points["weight"].astype(int))
         self.labels = np.unique(self.data // (2 * self.spread), return_inverse=True)[1]
         self.constants = make_constants(problem.prior, problem.n, problem.noise_variance)
@@ -124,7 +125,8 @@ class AtomChain(Chain):
 
     def __init__(self, problem: Problem, sigma: float, rng: Generator) -> None:
         super().__init__(problem, sigma, rng)
-        self.atoms = problem.nodes(4 * self.spread).copy()
+        self.sweeps = max(round(1.35 * (problem.n / 200) ** 0.25), 2)
+        self.atoms = problem.nodes(4 * self.spread, 3).copy()
         self._suit_state()
 
     def falls(self) -> bool:
@@ -134,11 +136,14 @@ class AtomChain(Chain):
         return self.sigma < start
 
     def warm_up(self) -> None:
-        stages = []
-        for _ in range(WARM_UP_STAGES):
+        """Go on until, for several stages, sigma has got no further from where it started."""
+        start, farthest, quiet, stages = self.sigma, 0.0, 0, list[Draws]()
+        while quiet < QUIET_STAGES and len(stages) < MOST_STAGES:
             self._suit_state()
             stages.append(self._run(STAGE_DRAWS, max(self.sweeps, 4), LEARNING, NO_BRIDGE))
-        self.warm = joined(stages[WARM_UP_STAGES // 2 :])
+            away = abs(np.log(stages[-1].sigmas / start).mean())
+            farthest, quiet = (away, 0) if away > farthest + PROGRESS else (farthest, quiet + 1)
+        self.warm = joined(stages[-QUIET_STAGES:])
         self.range = self.warm.sigmas.min(), self.warm.sigmas.max()
         self.heavy = self.warm.rows["clusters"].mean()
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratecheck.core.arrays import Floats
-from ratecheck.models.compiled import Index, kernel, record_type, vector_kernel
+from ratecheck.models.compiled import Index, fused_kernel, kernel, record_type, vector_kernel
 from ratecheck.models.gaussian.elementary import exp, log
 from ratecheck.models.gaussian.jacobi import Atoms
 from ratecheck.models.gaussian.target import Target, cell_at
@@ -27,7 +27,7 @@ class Scales:
 
 class Density(NamedTuple):
     scales: Scales
-    spline: Floats  # of log k at this sigma; empty if k is Gaussian
+    spline: Floats  # the pieces of log k at this sigma; empty if k is Gaussian
     offsets: Floats
     values: Floats
     logs: Floats  # of the values
@@ -40,37 +40,27 @@ def empty_density(target: Target) -> Density:
     return Density(np.zeros(1, record_type(Scales))[0], np.empty(target.table.shape[1]), *rows)
 
 
-@vector_kernel
-def spline_at(c0: float, c1: float, c2: float, c3: float, t: float) -> tuple[float, float, float]:
-    """A cubic B-spline and two derivatives, a share t of the way from knot 1 to knot 2."""
-    slope, curvature, third = (c2 - c0) / 2, c0 - 2 * c1 + c2, c3 - c0 + 3 * (c1 - c2)
-    value = c1 + curvature * (1 / 6) + t * (slope + t * (curvature / 2 + t * third * (1 / 6)))
-    return value, slope + t * (curvature + t * third / 2), curvature + t * third
+@fused_kernel
+def tabulated_log_kernel(spline: Floats, place: float) -> float:
+    """log k at a place in units of the table's step. The first and last pieces go on for ever."""
+    piece = int(min(max(0.0, place), len(spline) // 4 - 1))
+    k, t = 4 * piece, place - piece
+    c0, c1 = spline[np.uint64(k)], spline[np.uint64(k + 1)]
+    return c0 + t * (c1 + t * (spline[np.uint64(k + 2)] + t * spline[np.uint64(k + 3)]))
 
 
-@vector_kernel
-def tabulated_log_kernel(spline: Floats, place: float) -> tuple[float, float, float]:
-    """log k and two derivatives, in units of the table's step. Beyond the table it is linear."""
-    knot = min(max(int(place), 1), len(spline) - 3)
-    c0, c1 = spline[np.uint64(knot - 1)], spline[np.uint64(knot)]
-    c2, c3 = spline[np.uint64(knot + 1)], spline[np.uint64(knot + 2)]
-    if -1e-9 <= place - knot <= 1:
-        return spline_at(c0, c1, c2, c3, place - knot)
-    value, slope, _ = spline_at(c0, c1, c2, c3, 0.0)
-    return value + slope * (place - knot), slope, 0.0
-
-
-@vector_kernel
+@fused_kernel
 def set_sigma(density: Density, target: Target, sigma: float) -> None:
     constants, table = target.constants, target.table
     density.scales.sigma = sigma
     density.scales.spread = math.sqrt(sigma**2 + constants.noise_variance)
     if len(table):
         place = (math.log(sigma) - constants.first_log_sigma) / constants.log_sigma_step
-        k = int(place)
+        k, t = int(place), place % 1
+        w0, w1, w3 = (1 - t) ** 3 / 6, 2 / 3 - t * t * (1 - t / 2), t**3 / 6  # the B-splines at t
         c0, c1, c2, c3 = table[k - 1], table[k], table[k + 1], table[k + 2]
         for x in range(len(density.spline)):
-            density.spline[x] = spline_at(c0[x], c1[x], c2[x], c3[x], place - k)[0]
+            density.spline[x] = w0 * c0[x] + w1 * c1[x] + (1 - w0 - w1 - w3) * c2[x] + w3 * c3[x]
 
 
 @kernel
@@ -92,7 +82,7 @@ def window(target: Target, spread: float, position: float) -> tuple[Index, Index
     return low & ~SPARE, min((high + SPARE) & ~SPARE, np.uint64(len(target.nodes)))
 
 
-@vector_kernel
+@fused_kernel
 def add_atom(
     values: Floats, density: Density, target: Target, position: float, weight: float
 ) -> tuple[Index, Index]:
@@ -103,7 +93,7 @@ def add_atom(
         origin, per_step = position + target.constants.first_x, 1 / target.constants.x_step
         exponents = density.exponents  # the look-ups keep a loop from being vectorised, so go first
         for b in range(low, high):
-            exponents[b] = tabulated_log_kernel(density.spline, (nodes[b] - origin) * per_step)[0]
+            exponents[b] = tabulated_log_kernel(density.spline, (nodes[b] - origin) * per_step)
         for b in range(low, high):
             values[b] += weight * exp(exponents[b])
     else:

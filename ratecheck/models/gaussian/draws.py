@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ratecheck.core.arrays import Floats
 from ratecheck.models.compiled import Records, allocating_kernel, kernel, record_type
-from ratecheck.models.gaussian.jacobi import ATOM, Atoms
+from ratecheck.models.gaussian.jacobi import ATOM, Atoms, copy_atoms
 from ratecheck.models.gaussian.target import Constants
 
 # A count. Given a literal 0, Numba would compile each callee once more.
@@ -62,6 +62,5 @@ def with_room(atoms: Atoms, used: int, room: int) -> Atoms:
     if used + room <= len(atoms):
         return atoms
     larger = np.empty(2 * (used + room), ATOM)
-    for j in range(used):
-        larger[j] = atoms[j]
+    copy_atoms(atoms[:used], larger)
     return larger

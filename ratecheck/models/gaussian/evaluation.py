@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratecheck.core.arrays import Floats, Integers
-from ratecheck.models.compiled import entry_kernel, vector_kernel
+from ratecheck.models.compiled import entry_kernel, fused_kernel, vector_kernel
 from ratecheck.models.gaussian.elementary import exp
 from ratecheck.truths import Truth
 
@@ -57,7 +57,7 @@ def _first_at_least(grid: Floats, x: float) -> int:
     return low
 
 
-@vector_kernel
+@fused_kernel
 def _fill(values: Floats, mixtures: Mixtures, draw: int, grid: Floats, reach: float) -> None:
     sigma = mixtures.sigmas[draw]
     half_precision = 0.5 / sigma**2

@@ -61,6 +61,51 @@ def from_jacobi(a: Floats, b: Floats, atoms: Atoms) -> None:
 
 
 @fused_kernel
+def from_jacobi_near(a: Floats, b: Floats, atoms: Atoms, old: Atoms) -> None:
+    """`from_jacobi`, but faster, given as many `old` atoms nearby, or one more or fewer.
+
+    The positions are the roots of the last polynomial, which Weierstrass's iteration finds all at
+    once. If it does not settle, `from_jacobi` takes over.
+    """
+    count, scale = len(atoms), math.sqrt(b[len(atoms) - 1])
+    for j in range(count):  # a split or a merge puts the new atoms between the old ones
+        left, right = j - (count > len(old)), j + (count < len(old))
+        lower = old[left].position if left >= 0 else old[0].position - scale / 2
+        upper = old[right].position if right < len(old) else lower + scale / 2
+        atoms[j].position = (lower + upper) / 2
+    for _ in range(12 if count > 2 else 0):
+        error = 0.0
+        for j in range(count):
+            x, before, value, product = atoms[j].position, 0.0, 1.0, 1.0
+            for k in range(count):
+                before, value = value, (x - a[k]) * value - b[k] * before
+                product *= x - atoms[k].position + (k == j)
+            atoms[j].weight = value / product  # for now the step
+            error += abs(atoms[j].weight)
+        for atom in atoms:
+            atom.position -= atom.weight
+        if error < 1e-6 * scale:
+            if _set_weights(a, b, atoms, 1e-8 * scale):
+                return sort_atoms(atoms)
+            break
+    return from_jacobi(a, b, atoms)
+
+
+@fused_kernel
+def _set_weights(a: Floats, b: Floats, atoms: Atoms, tolerance: float) -> bool:
+    """Christoffel's numbers. False if the recurrence has left an eigenvector too large a residual."""
+    for atom in atoms:
+        before, value, squares, norm = 0.0, 1.0, 0.0, 1.0
+        for k in range(len(atoms)):
+            squares, norm = squares * b[k] + value * value, norm * b[k]
+            before, value = value, (atom.position - a[k]) * value - b[k] * before
+        atom.weight = norm / squares
+        if not value * value < tolerance**2 * squares:
+            return False
+    return True
+
+
+@fused_kernel
 def _ql_step(diagonal: Floats, off: Floats, atoms: Atoms, top: int) -> None:
     last = len(atoms) - 1
     half_gap = (diagonal[top + 1] - diagonal[top]) / 2
@@ -82,6 +127,13 @@ def _ql_step(diagonal: Floats, off: Floats, atoms: Atoms, top: int) -> None:
         atoms[k + 1].weight = sine * upper + cosine * lower
     diagonal[top] -= carry
     off[top], off[last] = pivot, 0.0
+
+
+@kernel
+def copy_atoms(atoms: Atoms, to: Atoms) -> None:
+    """Numba's own assignment to a slice takes seconds to compile."""
+    for j in range(len(atoms)):
+        to[j] = atoms[j]
 
 
 @kernel

@@ -15,19 +15,12 @@ from ratecheck.core.arrays import Floats
 from ratecheck.models.compiled import Index, kernel, vector_kernel
 from ratecheck.models.gaussian.density import TINY, Density, add_atom, window
 from ratecheck.models.gaussian.elementary import log
-from ratecheck.models.gaussian.jacobi import ATOM, Atoms
+from ratecheck.models.gaussian.jacobi import ATOM, Atoms, copy_atoms
 from ratecheck.models.gaussian.moves import LARGEST_BLOCK
 from ratecheck.models.gaussian.target import SMALLEST_WEIGHT, Target, atom_log_prior, cell_at
 
 CANCELLATION = 1e-7  # a value this far below its peak has lost too many digits to subtraction
 IN_RANGE = (1e-250, 1e250)  # a value outside this may come from an `exp` that clipped its argument
-
-
-class Threshold(NamedTuple):
-    """An atom is active if enough data are around it, and its weight is enough of a share of them."""
-
-    share: float
-    crowd: float
 
 
 class Workspace(NamedTuple):
@@ -50,19 +43,18 @@ class Mixture(NamedTuple):
 
     atoms: Atoms
     frozen: int
-    threshold: Threshold
+    threshold: float  # the share of the data around an active atom that its weight exceeds
     density: Density
     work: Workspace
 
 
 @kernel
-def is_active(target: Target, threshold: Threshold, position: float, weight: float) -> bool:
-    crowd = target.cells[cell_at(target, position)].crowd
-    return crowd >= threshold.crowd and weight > max(SMALLEST_WEIGHT, threshold.share * crowd)
+def is_active(target: Target, threshold: float, position: float, weight: float) -> bool:
+    return weight > max(SMALLEST_WEIGHT, threshold * target.cells[cell_at(target, position)].crowd)
 
 
 @kernel
-def freeze(atoms: Atoms, target: Target, threshold: Threshold) -> int:
+def freeze(atoms: Atoms, target: Target, threshold: float) -> int:
     """Bring the atoms below the threshold to the front, keeping the order. Returns their number."""
     frozen = 0
     for j in range(len(atoms)):
@@ -126,8 +118,7 @@ def replace(
     elif new < old:
         for j in range(end, size):
             atoms[j - 1] = atoms[j]
-    for j in range(new):
-        atoms[start + j] = block[j]
+    copy_atoms(block, atoms[start:])
     return True
 
 

@@ -89,7 +89,7 @@ class GaussianDP(CurveModel):
     """
 
     name: ClassVar[str] = "gaussian-dp"
-    sampler_version: ClassVar[int] = 3
+    sampler_version: ClassVar[int] = 4
     metric_kinds: ClassVar[tuple[str, ...]] = (*CurveModel.metric_kinds, "wasserstein", "clusters")
 
     mass: Annotated[Positive, Field(le=LARGEST_MASS)] = 1.0

@@ -24,7 +24,7 @@ BIRTH, DEATH, SHIFT, RESHAPE, SPLIT, MERGE, REGROUP = range(7)
 SIGMA, STRETCH, REFIT, HYPER, REASSIGN = range(7, len(NAMES))
 
 LARGEST_BLOCK = 12  # of neighbouring atoms that move together
-WANTED_ACCEPTANCE = 0.35  # of a move whose step is tuned
+WANTED_ACCEPTANCE = 0.38  # of a move whose step is tuned
 FIRST_LOG_SIGMA_STEP = -3.0
 
 
@@ -32,6 +32,7 @@ class Entry:
     tried: int
     accepted: int
     log_step: float
+    direction: float  # of a guided walk
 
 
 Ledger: TypeAlias = Records  # ledger[move, atoms in its block], with 0 where there is no block
@@ -39,8 +40,9 @@ Ledger: TypeAlias = Records  # ledger[move, atoms in its block], with 0 where th
 
 def new_ledger() -> Ledger:
     ledger = np.zeros((len(NAMES), LARGEST_BLOCK), record_type(Entry))
-    ledger["log_step"][[SHIFT, RESHAPE]] = 1.0 + np.arange(LARGEST_BLOCK)
+    ledger["log_step"][[SHIFT, RESHAPE]] = 0.7
     ledger["log_step"][[SIGMA, STRETCH, REFIT]] = FIRST_LOG_SIGMA_STEP
+    ledger["direction"] = 1
     return ledger
 
 

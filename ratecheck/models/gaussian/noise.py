@@ -15,6 +15,8 @@ LOG_SIGMA_STEP = 0.1
 OVERSAMPLING = 64  # of the noise's density, which may have kinks and jumps
 MOST_COLUMNS = 2**14  # on either side of 0; beyond them log k is continued as a straight line
 PADDING = 12  # knots over which a spline forgets its boundary
+# The four cubic B-splines that are not zero between two knots, by their powers of the way across.
+B_SPLINES = np.array([[1, -3, 3, -1], [4, 0, -6, 3], [1, 3, 3, -3], [0, 0, 0, 1]]) / 6
 
 
 def noise_table(
@@ -40,8 +42,18 @@ def noise_table(
 
     logs = np.log(np.array(rows)[:, margin:-margin] + 1e-300)
     padded = np.pad(logs, PADDING, "reflect", reflect_type="odd")
-    coefficients = scipy.ndimage.spline_filter(padded)[PADDING:-PADDING, PADDING:-PADDING].copy()
-    return NoiseTable(coefficients, (0.5 / OVERSAMPLING - half) * step, step, first, LOG_SIGMA_STEP)
+    coefficients = scipy.ndimage.spline_filter(padded)[PADDING:-PADDING, PADDING:-PADDING]
+    pieces = sliding_window_view(coefficients, 4, axis=1) @ B_SPLINES
+    pieces[:, [0, -1], 2:] = 0
+    first_x = (0.5 / OVERSAMPLING - half + 1) * step
+    return NoiseTable(pieces.reshape(len(sigmas), -1), first_x, step, first, LOG_SIGMA_STEP)
+
+
+def equivalent_variance(table: NoiseTable, sigma: float) -> float:
+    """That of Gaussian noise under which log k would bend as sharply, but at most 3 sigma^2."""
+    row = round((math.log(sigma) - table.first_log_sigma) / table.log_sigma_step)
+    bend = max(-2 * table.coefficients[row, 2::4].min() / table.x_step**2, 0.25 / sigma**2)
+    return max(1 / bend - sigma**2, 0.0)
 
 
 def _gaussian(sd: float, deviations: float) -> Floats:

@@ -8,9 +8,9 @@ from threading import RLock
 import numpy as np
 
 from ratecheck.core.arrays import Floats
-from ratecheck.models.gaussian.compression import bin_width, compress
+from ratecheck.models.gaussian.compression import FINE_POINTS, POINTS, bin_width, compress
 from ratecheck.models.gaussian.jacobi import Atoms
-from ratecheck.models.gaussian.noise import noise_table
+from ratecheck.models.gaussian.noise import equivalent_variance, noise_table
 from ratecheck.models.gaussian.target import NO_TABLE, NoiseTable, Prior, Target, make_target
 
 FINEST_BINS = 16.0**-3  # coarser bins are made from these, and not from all the data
@@ -35,15 +35,17 @@ class Problem:
         self.n = float(self.points["weight"].sum())
         self._lock = RLock()
 
-    def nodes(self, width: float) -> Atoms:
+    def nodes(self, width: float, count: int) -> Atoms:
         """The data in bins of this width, by way of much finer bins that are made only once."""
-        return compress(self._fine_nodes(16.0 ** math.floor(math.log(width / 4, 16))), width)
+        return compress(
+            self._fine_nodes(16.0 ** math.floor(math.log(width / 12, 16))), width, count
+        )
 
     def _fine_nodes(self, width: float) -> Atoms:
         with self._lock:
             if width not in self._fine:
                 finer = self._fine_nodes(width / 16) if width > FINEST_BINS else self.points
-                self._fine[width] = compress(finer, width).copy()
+                self._fine[width] = compress(finer, width, FINE_POINTS).copy()
             return self._fine[width]
 
     def target(self, low: float, high: float) -> Target:
@@ -60,9 +62,8 @@ class Problem:
             self._tables[lowest, highest] = noise_table(self.noise_density, lowest, highest, span)
         if (level, highest) not in self._targets:
             table = self._tables.get((lowest, highest), NO_TABLE)
-            nodes = self.nodes(bin_width(math.sqrt(level**2 + self.noise_variance), self.n))
+            blur = equivalent_variance(table, level) if self.noise_density else self.noise_variance
+            nodes = self.nodes(bin_width(math.sqrt(level**2 + blur), self.n), POINTS)
             sigmas = (max(lowest, level / 2.5), level, highest)
-            self._targets[level, highest] = make_target(
-                nodes, self.prior, self.noise_variance, table, sigmas
-            )
+            self._targets[level, highest] = make_target(nodes, self.prior, blur, table, sigmas)
         return self._targets[level, highest]

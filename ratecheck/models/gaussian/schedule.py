@@ -9,26 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ratecheck.models.compiled import Records, record_type
-from ratecheck.models.gaussian.moves import LARGEST_BLOCK, REFIT, SIGMA, Ledger
+from ratecheck.models.gaussian.moves import LARGEST_BLOCK, Ledger
 from ratecheck.models.gaussian.target import Prior, Target
 
-HEAVY, MIDDLING = (0.02, 0.2), (0.002, 0.05)  # shares of the crowd around an atom
+HEAVY = (0.012, 0.17)  # shares of the crowd around an atom
 FAR = 6.0  # deviations of the base measure; only data that reach so far are worth regrouping
 
 
 class Pass(NamedTuple):
-    """Local moves among the atoms that are active under one `mixture.Threshold`.
-
-    The threshold's two parts are drawn log-uniformly from the ranges given here.
-    """
+    """Local moves among the atoms above a threshold, drawn log-uniformly between two shares."""
 
     rounds: int
-    longest_walk: float  # in atoms
-    longest_split: float
+    longest: float  # of a block, in atoms
     lowest_share: float
     highest_share: float
-    lowest_crowd: float = 0.0  # with both at 0, atoms are active however few data surround them
-    highest_crowd: float = 0.0
     regroupings: int = 0  # after the rounds
 
 
@@ -36,7 +30,8 @@ class Schedule(NamedTuple):
     sweeps: int  # for each draw
     births_or_deaths: int
     passes: Records
-    refit_chance: float
+    sigma_chances: tuple[float, float, float]  # of moving it alone, with a stretch, with a refit
+    stiffness: float  # of a refit's ridge
     learning: float  # how fast the steps are tuned; 0 after warm-up
 
 
@@ -46,33 +41,21 @@ def suitable_schedule(
     """For a chain with about this many clusters.
 
     The more atoms the data resolve, and the more firmly they hold each one, the more of them must
-    move at once. The atoms in the largest crowd are held most firmly, and get passes of their own.
+    move at once.
     """
-    n, crowd = target.constants.n, target.cells["crowd"].max()
+    n = target.constants.n
     regroups = np.abs(target.nodes[[0, -1]] - prior.mean).max() > FAR * math.sqrt(prior.variance)
     rounds, lightest, firmness = 7 + clusters / 3, 0.1 / n, math.log10(n / max(clusters, 1))
-    walk, split = min(2 + clusters / 10, 7.0), min(2.2 + clusters / 6, LARGEST_BLOCK - 1.0)
-    walk, split = min(walk, max(1.3 * firmness - 1, 2.5)), min(split, max(2 * firmness - 2, 3))
-    longer = min(walk + 2, 2 + clusters / 10), min(split + 2, 2.2 + clusters / 6, LARGEST_BLOCK - 1)
+    longest = min(2.2 + clusters / 6, max(2.3 * firmness - 2.3, 3), LARGEST_BLOCK - 1.0)
     passes = [
-        Pass(round(2 + rounds / 8), 2.0, 2.5, lightest, lightest + HEAVY[0]),
-        Pass(
-            round(1.4 * rounds),
-            walk,
-            split,
-            *HEAVY,
-            regroupings=regroups * (1 + round(clusters / 4)),
-        ),
-        Pass(round(rounds / 3), *longer, *HEAVY, 0.1 * crowd, 0.9 * crowd),
-        Pass(round(rounds / 4), *longer, *MIDDLING, 0.25 * crowd, 0.9 * crowd),
+        Pass(round(2 + rounds / 6), 2.2, lightest, lightest + 0.02),
+        Pass(round(2.5 * rounds), longest, *HEAVY, regroups * (1 + round(clusters / 4))),
     ]
-    # A refit is costly, and is worth it as far as its step is longer than that of sigma alone.
-    advantage = math.exp(2 * (ledger["log_step"][REFIT, 0] - ledger["log_step"][SIGMA, 0]))
-    refits = min(max(advantage / 10, 0.4 if learning else 0.15), 1)
     return Schedule(
         sweeps,
-        births_or_deaths=round(2.3 + rounds / 16),
+        births_or_deaths=round(4 + rounds / 8),
         passes=np.array(passes, record_type(Pass)),
-        refit_chance=max(0.06 * (math.log10(n) - 1.5) * refits, 0.02),
+        sigma_chances=(0.2, 0.4, min(14 / max(clusters, 1), 0.7)),
+        stiffness=400.0 if len(target.table) else 40.0,  # noise hides more of the atoms
         learning=learning,
     )

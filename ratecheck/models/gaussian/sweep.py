@@ -12,21 +12,13 @@ from ratecheck.models.gaussian.density import Density, sum_atoms
 from ratecheck.models.gaussian.draws import NONE, ROW, fill_row, with_room
 from ratecheck.models.gaussian.hyperparameters import is_hierarchical
 from ratecheck.models.gaussian.jacobi import ATOM, Atoms, sort_atoms
-from ratecheck.models.gaussian.mixture import Mixture, Threshold, Workspace, freeze
+from ratecheck.models.gaussian.mixture import Mixture, Workspace, freeze
 from ratecheck.models.gaussian.moves import HYPER, REFIT, SIGMA, STRETCH, Ledger, record
-from ratecheck.models.gaussian.refit import refit
 from ratecheck.models.gaussian.regroup import regroup
 from ratecheck.models.gaussian.renewal import renew
-from ratecheck.models.gaussian.schedule import Pass, Schedule
-from ratecheck.models.gaussian.sigma_moves import move_sigma, propose_sigma, tune
+from ratecheck.models.gaussian.schedule import Schedule
+from ratecheck.models.gaussian.sigma_moves import move_sigma
 from ratecheck.models.gaussian.target import Target, set_hyperparameters
-
-
-@kernel
-def _draw_threshold(plan: Pass, rng: Generator) -> Threshold:
-    share = log_uniform(plan.lowest_share, plan.highest_share, rng)
-    crowd = log_uniform(plan.lowest_crowd, plan.highest_crowd, rng) if plan.lowest_crowd else 0.0
-    return Threshold(share, crowd)
 
 
 @kernel
@@ -37,15 +29,14 @@ def move_atoms(
     for _ in range(schedule.births_or_deaths):
         size = birth_or_death(whole, target, size, ledger, rng)
     for plan in schedule.passes:
-        threshold = _draw_threshold(plan, rng)
+        threshold = log_uniform(plan.lowest_share, plan.highest_share, rng)
         frozen = freeze(whole.atoms[:size], target, threshold)
         mixture = Mixture(whole.atoms, frozen, threshold, whole.density, whole.work)
         for _ in range(plan.rounds if size > frozen else 0):
-            if rng.random() < 0.5:
-                count = 1 + int(plan.longest_walk * rng.random())
+            count = 1 + int(plan.longest * rng.random())
+            if rng.random() < 0.55:
                 walk(mixture, target, size, count, ledger, schedule.learning, rng)
             else:
-                count = 1 + int(plan.longest_split * rng.random())
                 size = split_or_merge(mixture, target, size, count, ledger, rng)
         for _ in range(plan.regroupings if size > frozen and not len(target.table) else 0):
             size = regroup(mixture, target, size, ledger, rng)
@@ -78,23 +69,16 @@ def run_chain(
     for draw in range(draws):
         for _ in range(schedule.sweeps):
             atoms = with_room(atoms, size, most_added)
-            whole = Mixture(atoms, NONE, Threshold(0.0, 0.0), density, work)
+            whole = Mixture(atoms, NONE, 0.0, density, work)
             size = move_atoms(whole, target, size, schedule, ledger, rng)
 
             proposal = with_room(proposal, NONE, size)
-            for move in (SIGMA, STRETCH):
-                sigma = propose_sigma(density.scales.sigma, ledger[move, 0], rng)
-                accepted = move_sigma(
-                    atoms[:size], proposal, density, spare, target, sigma, move == STRETCH, rng
-                )
-                tune(ledger[move, 0], accepted, schedule.learning)
-                if accepted:
+            for move in (SIGMA, STRETCH, REFIT):
+                if rng.random() > schedule.sigma_chances[move - SIGMA]:
+                    continue
+                state = atoms[:size], proposal[:size], density, spare
+                if move_sigma(*state, target, move, ledger[move, 0], schedule, rng):
                     density, spare = spare, density
-
-            if rng.random() < schedule.refit_chance:
-                sigma = propose_sigma(density.scales.sigma, ledger[REFIT, 0], rng)
-                accepted = refit(atoms[:size], density, spare, target, sigma, rng)
-                tune(ledger[REFIT, 0], accepted, schedule.learning)
 
             if is_hierarchical(constants):
                 accepted, proposal, count = renew(

@@ -45,7 +45,7 @@ class Prior:
 
 
 class NoiseTable(NamedTuple):
-    """Cubic B-spline coefficients of log k, with a row for each log sigma and a column for each x."""
+    """log k as a spline. A row holds a cubic for each step in x, and weights a B-spline in log sigma."""
 
     coefficients: Floats
     first_x: float
@@ -67,7 +67,9 @@ class Constants(Prior):
     n: float
     log_base_constant: float  # of A g; see set_hyperparameters
     reach_squared: float  # see density.window
-    noise_variance: float  # of Gaussian noise, which needs no table
+    noise_variance: (
+        float  # exact without a table; with one, an equivalent that only tunes the moves
+    )
     lowest_sigma: float  # the range that the nodes and the table are good for
     highest_sigma: float
     first_cell: (

@@ -12,7 +12,7 @@ from ratecheck.models.gaussian.compression import compress, distinct
 from ratecheck.models.gaussian.density import empty_density, sum_atoms
 from ratecheck.models.gaussian.draws import joined
 from ratecheck.models.gaussian.hyperparameters import expected_above
-from ratecheck.models.gaussian.jacobi import ATOM, from_jacobi, to_jacobi
+from ratecheck.models.gaussian.jacobi import ATOM, from_jacobi, from_jacobi_near, to_jacobi
 from ratecheck.models.gaussian.problem import Problem
 from ratecheck.models.gaussian.target import Prior
 from ratecheck.truths import GaussianMixture, Laplace, Rough
@@ -55,6 +55,18 @@ def test_jacobi_coordinates_go_there_and_back(atoms):
     assert back["weight"] == pytest.approx(atoms["weight"], rel=1e-4)
 
 
+@given(blocks, st.sampled_from([-1, 0, 1]), st.floats(-4, 2), st.sampled_from([0, 300]))
+def test_the_quick_way_back_from_nearby_atoms_is_the_sure_one(old, added, log_factor, outlier):
+    old["position"][-1] += outlier
+    a, b = (np.append(each, each[-1])[: max(len(old) + added, 1)] for each in jacobi(old))
+    b[-1] *= np.exp(log_factor)
+    quick, sure = np.empty((2, len(a)), ATOM)
+    from_jacobi_near(a.copy(), b.copy(), quick, old)
+    from_jacobi(a, b, sure)
+    assert quick["position"] == pytest.approx(sure["position"], abs=1e-7)
+    assert quick["weight"] == pytest.approx(sure["weight"], rel=1e-4, abs=1e-9)
+
+
 def test_jacobi_coordinates_carry_the_priors_measure():
     """The Jacobian from (position, log weight) to (a, log b) is 1."""
 
@@ -68,12 +80,12 @@ def test_jacobi_coordinates_carry_the_priors_measure():
 
 
 @given(st.lists(st.integers(-300, 300), min_size=1, max_size=300), st.floats(0.01, 3))
-def test_compression_keeps_six_moments(values, width):
-    x = np.sort(values) / 100
-    nodes = compress(distinct(x), width)
-    for power in range(6):
+def test_compression_keeps_sixteen_moments(values, width):
+    x = np.sort(values) / 300
+    nodes = compress(distinct(x), width, 8)
+    for power in range(16):
         assert nodes["weight"] @ nodes["position"] ** power == pytest.approx(
-            np.sum(x**power), abs=1e-4
+            np.sum(x**power), abs=1e-5
         )
     assert (np.diff(nodes["position"]) > 0).all()
 

@@ -117,6 +117,17 @@ def test_a_planted_error_is_caught(error, monkeypatch, each_sampler):
     assert score_against_enumeration(TINY, GaussianDP(**PRIOR)) > Z_LIMIT
 
 
+@pytest.mark.parametrize("error", [0, 0.3])
+def test_refits_alone_give_sigma_its_posterior_unless_an_error_is_planted(error, monkeypatch):
+    """The usual ridge would hardly let so few data move an atom."""
+    suitable = chain.suitable_schedule
+    only_refits = {"sigma_chances": (0.0, 0.0, 1.0), "stiffness": 0.1}
+    monkeypatch.setattr(gibbs, "MOST_OBSERVATIONS", 0)
+    monkeypatch.setattr(chain, "suitable_schedule", lambda *a: suitable(*a)._replace(**only_refits))
+    plant(monkeypatch, "shape", error)
+    assert (score_against_enumeration(TINY, GaussianDP(**PRIOR)) > Z_LIMIT) == bool(error)
+
+
 HYPERPRIORS = {"mass_prior": (2, 1.5), "base_prior": (0.8, 0.5, 3, 4), "sigma_prior": (3, 1)}
 
 
