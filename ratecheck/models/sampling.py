@@ -17,6 +17,7 @@ from ratecheck.models.posterior import Posterior, Watch
 CHAINS = 4
 FIRST_DRAWS = 250
 MOST_DRAWS = 8000
+GROWTH = 0.5  # of chains that have not converged
 
 P = TypeVar("P", bound=Posterior)
 Seed = Generator | int | None
@@ -47,11 +48,10 @@ def as_generator(rng: Seed) -> Generator:
         raise InputError(f"rng must be a Generator or a seed of 0 or more, not {rng!r}") from None
 
 
-def sample(extend: Callable[[int], P], draws: int | None, watch: Watch, growth: float = 1.0) -> P:
+def sample(extend: Callable[[int], P], draws: int | None, watch: Watch) -> P:
     """Take `draws` draws a chain, or else lengthen the chains until `watch` has converged.
 
     `extend(k)` runs each chain on for k draws and returns the posterior of all draws so far.
-    Each time, they grow by `growth` times the draws that were asked for until then.
     """
     length = draws or FIRST_DRAWS
     posterior = extend(length)
@@ -60,7 +60,7 @@ def sample(extend: Callable[[int], P], draws: int | None, watch: Watch, growth: 
         posterior.diagnostics = {name: diagnose(x) for name, x in posterior.watched.items()}
         if draws or posterior.converged or length >= MOST_DRAWS:
             return posterior
-        more = min(round(growth * length), MOST_DRAWS - length)
+        more = min(round(GROWTH * length), MOST_DRAWS - length)
         posterior = extend(more)
         length += more
 

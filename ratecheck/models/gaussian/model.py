@@ -41,7 +41,6 @@ from ratecheck.truths import Normal, Truth, as_truth
 from ratecheck.truths.smooth import mixing_measure
 
 LARGEST_MASS = 100
-GROWTH = 0.5  # of chains that have not converged
 
 Noise = Truth | Callable[[Floats], Floats]
 
@@ -225,7 +224,7 @@ class GaussianDP(CurveModel):
         def with_parameters(fit: Posterior) -> dict[str, Floats]:
             return {**watch(fit), **{key: x for key, x in fit.trace.items() if key != "clusters"}}
 
-        return sample(extend, length.draws, with_parameters, GROWTH)
+        return sample(extend, length.draws, with_parameters)
 
     def _posterior(
         self, chains: list[Chain], centre: float, unit: float, notes: tuple[str, ...]

@@ -56,7 +56,7 @@ class UniformMixture(CurveModel):
     shape, gamma: a and gamma of (4.7). Left out, gamma is the estimate (4.9).
     """
 
-    sampler_version: ClassVar[int] = 4
+    sampler_version: ClassVar[int] = 5
     metric_kinds: ClassVar[tuple[str, ...]] = (*CurveModel.metric_kinds, "wasserstein", "clusters")
 
     upper: Positive

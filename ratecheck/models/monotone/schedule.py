@@ -17,7 +17,7 @@ from ratecheck.models.monotone.staircase import MOST_PIECES
 from ratecheck.models.monotone.thinning import EXACT_UP_TO
 
 ANY_STEP = 2**31
-ONE_PASS_UP_TO = 10**7  # thinned samples this small converge in the first run of draws even so
+TWO_PASSES_UP_TO = 1000  # observations; for so few, keeping a draw costs as much as a pass
 RECUTS = 4  # for each shift of a large step
 
 
@@ -68,7 +68,7 @@ def sweep_schedule(n: float, clusters: float, random_mass: bool) -> Schedule:
         every = _every_size(n, 0.1, rounds // 30 + 10)
         return _packed([every, *_large_steps(n, large_rounds + 10), *[visible] * 3])
     birth_rounds = rounds // 2 if n <= EXACT_UP_TO else min(rounds // 2, 10 + rounds // 10)
-    passes = 1 if EXACT_UP_TO < n <= ONE_PASS_UP_TO else 2
+    passes = 2 if n <= TWO_PASSES_UP_TO else 1
     *recuts, last = _large_steps(n, large_rounds)
     last = last._replace(then_hyperparameters=True)
     return _packed([_every_size(n, 0.1, birth_rounds + 1), *recuts, last] * passes)
