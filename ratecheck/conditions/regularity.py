@@ -8,7 +8,7 @@ from ratecheck.core.arrays import Floats
 from ratecheck.truths import GaussianMixture, Normal, Truth
 
 REACH = 40  # in interquartile ranges, on either side of the median
-POINTS = 2**16
+POINTS = 2**18  # with fewer, the finest ripples of a rough truth alias into the last octaves
 OCTAVES = 2.0 ** np.arange(3, 10)  # frequencies, in inverse interquartile ranges
 ROUNDING = 1e-18  # a smaller share of the spectrum's energy cannot be measured
 BETA_SLACK, R_SLACK = 1.1, 1.15  # the factors by which a measured exponent may fall short
