@@ -20,9 +20,10 @@ from ratecheck.models.gaussian.schedule import suitable_schedule
 from ratecheck.models.gaussian.sweep import run_chain
 from ratecheck.models.gaussian.target import Constants, make_constants
 
-STAGE_DRAWS, QUIET_STAGES, MOST_STAGES = 5, 8, 100  # of warm-up
+STAGE_DRAWS, FEWEST_STAGES, MOST_STAGES = 5, 14, 100  # of warm-up
+WARM_STAGES = 8  # the last ones, over which sigma must not drift
 LEARNING = 0.03
-PROGRESS = 0.02  # in log sigma
+DRIFT = 1.5  # between their halves, in deviations within the second; a steady one gives 3.5
 GIBBS_WARM_UP = 100  # draws
 MOST_THINNING, PATIENCE = 6, 500  # draws made for each one kept, and draws allowed beyond that
 HYPERPARAMETERS = ("mass", "mean", "variance")
@@ -31,7 +32,7 @@ HYPERPARAMETERS = ("mass", "mean", "variance")
 class Chain(ABC):
     """A chain that starts from `sigma`, with clusters at about that spacing."""
 
-    warm: Draws  # the second half of its warm-up
+    warm: Draws  # the end of its warm-up
 
     def __init__(self, problem: Problem, sigma: float, rng: Generator) -> None:
         self.problem, self.sigma, self.rng = problem, sigma, rng
@@ -136,14 +137,16 @@ class AtomChain(Chain):
         return self.sigma < start
 
     def warm_up(self) -> None:
-        """Go on until, for several stages, sigma has got no further from where it started."""
-        start, farthest, quiet, stages = self.sigma, 0.0, 0, list[Draws]()
-        while quiet < QUIET_STAGES and len(stages) < MOST_STAGES:
+        """Go on until sigma has stopped drifting."""
+        stages = []
+        for count in range(1, MOST_STAGES + 1):
             self._suit_state()
             stages.append(self._run(STAGE_DRAWS, max(self.sweeps, 4), LEARNING, NO_BRIDGE))
-            away = abs(np.log(stages[-1].sigmas / start).mean())
-            farthest, quiet = (away, 0) if away > farthest + PROGRESS else (farthest, quiet + 1)
-        self.warm = joined(stages[-QUIET_STAGES:])
+            if count >= FEWEST_STAGES:
+                self.warm = joined(stages[-WARM_STAGES:])
+                earlier, later = np.split(np.log(self.warm.sigmas), 2)
+                if abs(later.mean() - earlier.mean()) < DRIFT * later.std():
+                    break
         self.range = self.warm.sigmas.min(), self.warm.sigmas.max()
         self.heavy = self.warm.rows["clusters"].mean()
 

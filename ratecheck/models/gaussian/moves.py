@@ -25,7 +25,7 @@ SIGMA, STRETCH, REFIT, HYPER, REASSIGN = range(7, len(NAMES))
 
 LARGEST_BLOCK = 12  # of neighbouring atoms that move together
 WANTED_ACCEPTANCE = 0.38  # of a move whose step is tuned
-FIRST_LOG_SIGMA_STEP = -3.0
+FIRST_LOG_SIGMA_STEP = -3.5
 
 
 class Entry:

@@ -100,6 +100,6 @@ def move_sigma(
         entry.direction = -entry.direction
     record(entry, accepted)
     entry.log_step = min(
-        0.0, entry.log_step + 2 * schedule.learning * (accepted - WANTED_ACCEPTANCE)
+        0.0, entry.log_step + 4 * schedule.learning * (accepted - WANTED_ACCEPTANCE)
     )
     return accepted
