@@ -13,7 +13,7 @@ from ratecheck.core.settings import Number, Positive
 from ratecheck.truths.base import Regularity, Truth
 from ratecheck.truths.distributions import Normal, SciPy
 
-FREQUENCIES = 2**14  # at beta = 0.5, a posterior given 10^7 observations resolves about 100
+FREQUENCIES = 2**14  # at beta = 0.5, a posterior given 10^7 observations resolves under 200
 PERIOD_POINTS = 2**18
 
 

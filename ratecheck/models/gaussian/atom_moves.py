@@ -33,9 +33,7 @@ HUMP, HUMP_VARIANCE = 0.85, 0.28  # a walk's z is normal about +-HUMP, which was
 # A split of r atoms proposes a new a and a new log b, both normal.
 A_DEVIATION = 0.85  # in spreads, times sqrt(r); about the last a
 B_DEVIATION = 1.3
-B_OF_SPREAD = (
-    0.33  # times r spread^2: the new b of atoms a spread apart. It is averaged with the last b.
-)
+B_OF_SPREAD = 0.33  # times r spread^2: the new b of atoms a spread apart
 # In the `_leverage` of the larger block: the most that a split aims at, and what is seldom accepted.
 USUAL, BOLD, BOLD_CHANCE = 1.5, 5.5, 0.08
 
@@ -115,7 +113,7 @@ def split_or_merge(
 
     a_deviation = A_DEVIATION * spread * math.sqrt(count)
     typical_b = B_OF_SPREAD * count * spread**2
-    if count > 1:
+    if count > 1:  # or they may be spaced as these are
         typical_b = math.sqrt(typical_b * b[count - 1])
     leverage_per_b = _leverage(b, count, spread) * DAMPING[count + 1] / DAMPING[count] / spread**2
     typical_b = min(typical_b, USUAL / leverage_per_b)

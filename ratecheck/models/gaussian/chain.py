@@ -162,9 +162,7 @@ class AtomChain(Chain):
     def _run(self, draws: int, sweeps: int, learning: float, bridge: Bridge) -> Draws:
         shared = self.problem.target(*self.range)
         target = shared._replace(constants=self._own(shared.constants, bridge))
-        schedule = suitable_schedule(
-            shared, self.problem.prior, self.heavy, self.ledger, sweeps, learning
-        )
+        schedule = suitable_schedule(shared, self.problem.prior, self.heavy, sweeps, learning)
         room = empty_density(target), empty_density(target), new_workspace(target)
         block = Draws(
             *run_chain(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratecheck.models.compiled import Records, record_type
-from ratecheck.models.gaussian.moves import LARGEST_BLOCK, Ledger
+from ratecheck.models.gaussian.moves import LARGEST_BLOCK
 from ratecheck.models.gaussian.target import Prior, Target
 
 HEAVY = (0.012, 0.17)  # shares of the crowd around an atom
@@ -36,7 +36,7 @@ class Schedule(NamedTuple):
 
 
 def suitable_schedule(
-    target: Target, prior: Prior, clusters: float, ledger: Ledger, sweeps: int, learning: float
+    target: Target, prior: Prior, clusters: float, sweeps: int, learning: float
 ) -> Schedule:
     """For a chain with about this many clusters.
 
