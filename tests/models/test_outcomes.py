@@ -7,13 +7,15 @@ from ratecheck.models import GaussianDP, Grenander, MonotoneDP, PolyaTree
 from ratecheck.models.own import GridPosterior
 from ratecheck.truths import Uniform
 
+BANDS = {"covered": bool, "covered pointwise": float}
+
 
 @pytest.mark.parametrize(
     ("model", "recorded"),
     [
-        (GaussianDP(), {"clusters": float, "covered": bool}),
-        (MonotoneDP(upper=8), {"clusters": float, "covered": bool}),
-        (PolyaTree(upper=8), {"covered": bool}),
+        (GaussianDP(), {"clusters": float, **BANDS}),
+        (MonotoneDP(upper=8), {"clusters": float, **BANDS}),
+        (PolyaTree(upper=8), BANDS),
         (Grenander(), {"clusters": float}),
     ],
     ids=lambda each: getattr(each, "name", ""),

@@ -20,8 +20,10 @@ from ratecheck.models.gaussian.schedule import suitable_schedule
 from ratecheck.models.gaussian.sweep import run_chain
 from ratecheck.models.gaussian.target import Constants, make_constants
 
-WARM_UP_STAGES, STAGE_DRAWS = 20, 5
+STAGE_DRAWS, FEWEST_STAGES, MOST_STAGES = 5, 14, 100  # of warm-up
+WARM_STAGES = 8  # the last ones, over which sigma must not drift
 LEARNING = 0.03
+DRIFT = 1.5  # between their halves, in deviations within the second; a steady one gives 3.5
 GIBBS_WARM_UP = 100  # draws
 MOST_THINNING, PATIENCE = 6, 500  # draws made for each one kept, and draws allowed beyond that
 HYPERPARAMETERS = ("mass", "mean", "variance")
@@ -30,14 +32,13 @@ HYPERPARAMETERS = ("mass", "mean", "variance")
 class Chain(ABC):
     """A chain that starts from `sigma`, with clusters at about that spacing."""
 
-    warm: Draws  # the second half of its warm-up
+    warm: Draws  # the end of its warm-up
 
     def __init__(self, problem: Problem, sigma: float, rng: Generator) -> None:
         self.problem, self.sigma, self.rng = problem, sigma, rng
         self.spread = math.sqrt(sigma**2 + problem.noise_variance)
         self.hyperparameters = {name: getattr(problem.prior, name) for name in HYPERPARAMETERS}
         self.ledger, self.bridge, self.patience = new_ledger(), NO_BRIDGE, PATIENCE
-        self.sweeps = round(3 * max(problem.n / 200, 1) ** 0.25)
         self.kept: list[Draws] = []
 
     @abstractmethod
@@ -94,6 +95,7 @@ class GibbsChain(Chain):
 
     def __init__(self, problem: Problem, sigma: float, rng: Generator) -> None:
         super().__init__(problem, sigma, rng)
+        self.sweeps = round(3 * max(problem.n / 200, 1) ** 0.25)
         self.data = np.repeat(problem.points["position"], problem.points["weight"].astype(int))
         self.labels = np.unique(self.data // (2 * self.spread), return_inverse=True)[1]
         self.constants = make_constants(problem.prior, problem.n, problem.noise_variance)
@@ -124,7 +126,8 @@ class AtomChain(Chain):
 
     def __init__(self, problem: Problem, sigma: float, rng: Generator) -> None:
         super().__init__(problem, sigma, rng)
-        self.atoms = problem.nodes(4 * self.spread).copy()
+        self.sweeps = max(round(1.35 * (problem.n / 200) ** 0.25), 2)
+        self.atoms = problem.nodes(4 * self.spread, 3).copy()
         self._suit_state()
 
     def falls(self) -> bool:
@@ -134,11 +137,16 @@ class AtomChain(Chain):
         return self.sigma < start
 
     def warm_up(self) -> None:
+        """Go on until sigma has stopped drifting."""
         stages = []
-        for _ in range(WARM_UP_STAGES):
+        for count in range(1, MOST_STAGES + 1):
             self._suit_state()
             stages.append(self._run(STAGE_DRAWS, max(self.sweeps, 4), LEARNING, NO_BRIDGE))
-        self.warm = joined(stages[WARM_UP_STAGES // 2 :])
+            if count >= FEWEST_STAGES:
+                self.warm = joined(stages[-WARM_STAGES:])
+                earlier, later = np.split(np.log(self.warm.sigmas), 2)
+                if abs(later.mean() - earlier.mean()) < DRIFT * later.std():
+                    break
         self.range = self.warm.sigmas.min(), self.warm.sigmas.max()
         self.heavy = self.warm.rows["clusters"].mean()
 
@@ -154,9 +162,7 @@ class AtomChain(Chain):
     def _run(self, draws: int, sweeps: int, learning: float, bridge: Bridge) -> Draws:
         shared = self.problem.target(*self.range)
         target = shared._replace(constants=self._own(shared.constants, bridge))
-        schedule = suitable_schedule(
-            shared, self.problem.prior, self.heavy, self.ledger, sweeps, learning
-        )
+        schedule = suitable_schedule(shared, self.problem.prior, self.heavy, sweeps, learning)
         room = empty_density(target), empty_density(target), new_workspace(target)
         block = Draws(
             *run_chain(

@@ -42,7 +42,6 @@ from ratecheck.truths import Normal, Truth, as_truth
 from ratecheck.truths.smooth import mixing_measure
 
 LARGEST_MASS = 100
-GROWTH = 0.5  # of chains that have not converged
 
 Noise = Truth | Callable[[Floats], Floats]
 
@@ -90,7 +89,7 @@ class GaussianDP(CurveModel):
     """
 
     name: ClassVar[str] = "gaussian-dp"
-    sampler_version: ClassVar[int] = 3
+    sampler_version: ClassVar[int] = 4
     metric_kinds: ClassVar[tuple[str, ...]] = (*CurveModel.metric_kinds, "wasserstein", "clusters")
 
     mass: Ruled[Annotated[Positive, Field(le=LARGEST_MASS)]] = 1.0
@@ -228,7 +227,7 @@ class GaussianDP(CurveModel):
         def with_parameters(fit: Posterior) -> dict[str, Floats]:
             return {**watch(fit), **{key: x for key, x in fit.trace.items() if key != "clusters"}}
 
-        return sample(extend, length.draws, with_parameters, GROWTH)
+        return sample(extend, length.draws, with_parameters)
 
     def _posterior(
         self, chains: list[Chain], centre: float, unit: float, notes: tuple[str, ...]
