@@ -53,12 +53,7 @@ def print_results(results: Results, out: Console, *, all_notes: bool = False) ->
         _print_sheet(sheet, out)
 
     def noteworthy(check: RateResult) -> bool:
-        odd = (
-            not check.as_expected
-            or check.evidence.troubled.any()
-            or check.constant
-            or stop_text(check)
-        )
+        odd = not check.as_expected or check.evidence.troubled.any() or check.constant
         return bool(odd or (all_notes and check.notes) or len(results.checks) == 1)
 
     explained = sorted(filter(noteworthy, results.checks), key=lambda check: check.as_expected)
@@ -68,6 +63,9 @@ def print_results(results: Results, out: Console, *, all_notes: bool = False) ->
             out.print(f"  {remark}")
     if explained[MOST_EXPLAINED:]:
         out.print(f"The report explains {len(explained) - MOST_EXPLAINED:,} more.")
+    stopped = [check for check in results.checks if stop_text(check) and check not in explained]
+    for line in dict.fromkeys(f"{c.name}: {stop_text(c)}" for c in stopped[:MOST_EXPLAINED]):
+        out.print(line)
     if held := [check for check in results.checks if check.resolution and check not in explained]:
         shares = [c.resolution.data_sets for c in held if c.resolution and c.has_tail]
         unseen = (
