@@ -119,7 +119,7 @@ def main():
     parts = {part.__name__: part for part in (proved_rates, kinds, tails, edge)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=4)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     for name in options.parts:
