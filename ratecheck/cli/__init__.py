@@ -27,7 +27,7 @@ app = App(
     default_parameter=Parameter(
         negative=(),
         json_list=False,
-        show_default=lambda value: str(value or ""),
+        show_default=lambda value: str(value) if value else None,
         name_transform=lambda name: name.replace("_", "-"),
     ),
     result_action="return_value",

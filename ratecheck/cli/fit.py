@@ -29,7 +29,7 @@ def fit(
     model
         density, deconvolution, decreasing, poisson, censored, monotone-finite or polya-tree.
     data
-        A text table such as CSV, a workbook, JSON, Parquet, or a file of NumPy's or R's.
+        A text table such as CSV, a workbook, JSON, Parquet, or a file of NumPy, R or MATLAB.
     column
         The data's column. If it is repeated, the data are the mean of those columns.
     status

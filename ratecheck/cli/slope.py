@@ -34,7 +34,7 @@ def slope(
     Parameters
     ----------
     table
-        A text table such as CSV, a workbook, JSON, Parquet, or a file of NumPy's or R's.
+        A text table such as CSV, a workbook, JSON, Parquet, or a file of NumPy, R or MATLAB.
     more
         More tables, such as one for each method and n.
     rate
