@@ -6,7 +6,7 @@ from ratecheck.core.errors import InputError
 from ratecheck.core.folders import RESULTS, study_folder
 from ratecheck.papers.reproduction import REPRODUCTION
 
-BUDGET = 3600  # seconds for each study of a theorem, which runs until it is decided
+BUDGET = 600  # seconds for each study of a theorem to be decided; the next run goes on from there
 
 
 def verify(
