@@ -186,6 +186,8 @@ def dependence_text(found: Dependence) -> str:
 
 def law_text(law: Law, axis: Axis) -> str:
     """As a formula that can be given as a rate."""
+    if law.name == "constant":
+        return exp_text(law.numbers[0], 3)
     n = f"(1/{axis.name})" if axis.to_zero else axis.name
     sign, (constant, power, *rest) = -1 if axis.to_zero else 1, law.numbers
 

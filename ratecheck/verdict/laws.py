@@ -74,7 +74,7 @@ def _candidates(x: Floats, y: Floats, weights: Floats) -> Iterator[Law]:
         fit = optimize.least_squares(residuals, start, max_nfev=60)
         return Law(name, (*fit.x, norm), count, 2 * fit.cost)
 
-    yield linear("power", x)
+    yield from (linear("constant"), linear("power", x))
     if x.min() > 0:
         yield from (linear("power and log", x, np.log(x)), linear("log", np.log(x)))
     for stretch in STRETCHES:

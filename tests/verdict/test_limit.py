@@ -135,6 +135,7 @@ def test_more_replicates_do_not_make_a_widening_law_less_decided():
     [
         ("power", lambda n: 3 * n**-0.4),
         ("power and log", lambda n: n**-0.5 * np.log(n) ** 1.5),
+        ("constant", lambda n: 0.4),
         ("power and floor", lambda n: n**-0.5 + 0.01),
         ("two powers", lambda n: 100 / n + n**-0.3),
         ("log", lambda n: 1 / np.log(n)),
