@@ -144,7 +144,7 @@ def test_more_replicates_do_not_make_a_widening_law_less_decided():
 )
 def test_the_best_law_is_the_true_one_and_its_formula_is_a_rate(law, curve):
     laws = exactly(curve, spread=0.02).laws()
-    assert (laws.law[0], laws.fits[0], len(laws)) == (law, True, 6)
+    assert (laws.law[0], laws.fits[0], len(laws)) == (law, True, 7)
     assert Rate.parse(laws.formula[0])(SEVEN) == pytest.approx(curve(SEVEN), rel=0.05)
     assert laws.set_index("law").fits["power"] == (law == "power")
 
