@@ -135,7 +135,7 @@ def test_more_replicates_do_not_make_a_widening_law_less_decided():
     [
         ("power", lambda n: 3 * n**-0.4),
         ("power and log", lambda n: n**-0.5 * np.log(n) ** 1.5),
-        ("constant", lambda n: 0.4),
+        ("constant", lambda n: 0.4 * n**0.0),
         ("power and floor", lambda n: n**-0.5 + 0.01),
         ("two powers", lambda n: 100 / n + n**-0.3),
         ("log", lambda n: 1 / np.log(n)),
@@ -146,7 +146,7 @@ def test_the_best_law_is_the_true_one_and_its_formula_is_a_rate(law, curve):
     laws = exactly(curve, spread=0.02).laws()
     assert (laws.law[0], laws.fits[0], len(laws)) == (law, True, 7)
     assert Rate.parse(laws.formula[0])(SEVEN) == pytest.approx(curve(SEVEN), rel=0.05)
-    assert laws.set_index("law").fits["power"] == (law == "power")
+    assert laws.set_index("law").fits["power"] == (law in ("power", "constant"))
 
 
 @pytest.mark.parametrize(
