@@ -16,7 +16,7 @@ from ratecheck.models.posterior import Posterior, Watch
 
 CHAINS = 4
 FIRST_DRAWS = 250
-MOST_DRAWS = 8000
+MOST_DRAWS = 16_000
 GROWTH = 0.5  # of chains that have not converged
 
 P = TypeVar("P", bound=Posterior)
