@@ -49,8 +49,15 @@ class LogFactor(NamedTuple):
         misfit = (residuals**2 @ weights).min(axis=1)
         return POWERS[misfit <= misfit.min() + special.stdtrit(curve.dfs.sum(), 0.975) ** 2]
 
-    def text(self) -> str:
+    def status(self) -> str:
+        """Of the claim that p is 1/3, and not 0."""
         low, high = self.powers()[[0, -1]]
+        if not low - POWERS[1] < 1 / 3 < high + POWERS[1]:
+            return "contradicted"
+        return "supported" if low > 0 else "inconclusive"
+
+    def text(self) -> str:
+        low, high = self.powers()[[0, -1]].tolist()
         return (
             f"{self.name}: p from {number(low, 2)} to {number(high, 2)}{' or more' * (high == 1)}"
         )
@@ -64,5 +71,6 @@ def plot_log_factor(axes: Axes, factors: Sequence[LogFactor]) -> Axes:
         colour = plots.series(axes, curve.sizes, cubes, limits, name, len(factors))
         line = least_squares(cubes, [curve.x], 1 / (curve.variances * cubes**2)).fittedvalues
         plots.guide(axes, curve.sizes, line, colour, "-")
-    axes.set_ylim(bottom=0, auto=None)
-    return plots.finish(axes, factors[0].variable, "n × error³", "x")
+    plots.finish(axes, factors[0].variable, "n × error³", "x")
+    axes.set_ylim(0, 1.3 * axes.get_ylim()[1])  # with room for the legend
+    return axes

@@ -98,9 +98,12 @@ def control_rows(study: Results) -> Iterator[list[Cell]]:
 
 
 def _row(label: str, statement: str, finding: str, outcomes: Sequence[str]) -> list[Cell]:
-    """It has the colour of its worst outcome."""
-    tone = next((tone for tone, words in TONES.items() if set(words) & set(outcomes)), "")
-    return [*map(Cell, (label, statement, finding)), Cell(_tally(outcomes), tone=tone)]
+    """Its verdict is its worst outcome. If there are others, the finding counts them."""
+    ranked = [(word, tone) for tone, words in TONES.items() for word in words if word in outcomes]
+    verdict, tone = ranked[0] if ranked else (_tally(outcomes), "")
+    if ranked and len(set(outcomes)) > 1:
+        finding += f" ({_tally(outcomes)})"
+    return [*map(Cell, (label, statement, finding)), Cell(verdict, tone=tone)]
 
 
 def _tally(outcomes: Sequence[str]) -> str:
@@ -122,6 +125,8 @@ def _rates(found: Found) -> Outcomes:
     if not shown.rate:
         return f"slope {_span([check.final_slope for check in checks])}", []
     scale = f" in {against(shown.axis)}" if shown.axis.log_log else ""
+    if shown.axis.log_log:  # there a slope is far from steady
+        scale += f" ({number(shown.slope)} over all sizes)"
     among = f"; the closest of {len(checks)} checks" if checks[1:] else ""
     return (
         f"slope {estimate_text(shown.final_slope, shown.final_interval)} against "
@@ -136,7 +141,8 @@ def log_factors(found: Found) -> list[LogFactor]:
 
 
 def _log_factor(found: Found) -> Outcomes:
-    return "; ".join(each.text() for each in log_factors(found)), []
+    factors = log_factors(found)
+    return "; ".join(each.text() for each in factors), [each.status() for each in factors]
 
 
 def _ordering(found: Found) -> Outcomes:

@@ -49,6 +49,8 @@ def test_the_log_power_is_found_whatever_its_offset(power, offset):
     )
     assert found.powers()[0] - 0.01 <= power <= found.powers()[-1] + 0.01
     assert not power or np.ptp(found.powers()) < 0.1
+    assert (found.status() == "supported") == (power == 1 / 3)
+    assert f"p from {found.powers()[0]:.2f}" in found.text()
 
 
 @pytest.mark.parametrize(("rate", "verdict"), [("n^(-1/2)", "holds"), ("n^(-0.6)", "violated")])
