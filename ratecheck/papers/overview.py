@@ -181,7 +181,7 @@ def _conditions(found: Found) -> Outcomes:
         return "not counted, as no check of it could fail", [c.status for _, c in conditions]
     order = ("supported", "inconclusive", "contradicted")
     name, worst = max(counted, key=lambda c: (order.index(c[1].status), c[1].value or 0))
-    return f"at worst, for {name}: {worst.finding}", [each.status for _, each in counted]
+    return f"The worst case is “{name}”. {worst.reason}", [each.status for _, each in counted]
 
 
 _FINDERS: dict[str, Callable[[Found], Outcomes]] = {
