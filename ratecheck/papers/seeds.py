@@ -31,11 +31,17 @@ class Seeds:
         for each in self.checks():
             verdicts = [check.verdict for check in each]
             if len(each) > 1 and agreed(verdicts) == "inconclusive":
-                together = f"; pooled: {self.pooled(each).verdict}" if alike else ""
-                yield f"{check_name(each[0])}: {', '.join(verdicts)}{together}."
+                pooled = self.pooled(each).verdict if alike else verdicts[0]
+                if {*verdicts, pooled} != {"inconclusive"}:
+                    together = f"; pooled: {pooled}" if alike else ""
+                    yield f"{check_name(each[0])}: {', '.join(verdicts)}{together}."
         for found in grouped(self._others(), lambda pair: pair[0]):
             if len(set(found)) > 1:
                 yield f"{found[0][0]}: {', '.join(outcome for _, outcome in found)}."
+
+    def unsteady(self) -> set[RateResult]:
+        """The first seed's checks whose verdict another seed changes."""
+        return {each[0] for each in self.checks() if len({check.verdict for check in each}) > 1}
 
     def pooled(self, checks: list[RateResult]) -> RateResult:
         """Runs with the same seed have the same data, so only the first of them is used."""

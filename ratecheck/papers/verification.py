@@ -47,6 +47,7 @@ def combine(folders: Sequence[Path], out: Path) -> tuple[Path, int]:
     reproductions = [
         Reproduced.model_validate_json((each / SUMMARY).read_bytes()) for each in reproduced
     ]
+    cited = {check for each in found["theorems"] for check in each.checks}
     images = {name: figures.encoded(each, "png", dpi=130) for name, each in _figures(found)}
     values = {
         "studies": studies,
@@ -57,6 +58,7 @@ def combine(folders: Sequence[Path], out: Path) -> tuple[Path, int]:
             *(line for each in seeds for line in each.changes()),
             *page.changes(reproductions),
         ],
+        "steady": cited and not any(cited & each.unsteady() for each in seeds),
         "unchecked": Sheet.of_rows(UNCHECKED),
         "reproductions": reproductions,
         "reproduction": page,
@@ -69,8 +71,7 @@ def combine(folders: Sequence[Path], out: Path) -> tuple[Path, int]:
     )
     files = {name: text.encode() for name, text in zip(FILES, texts, strict=True)}
     output.write(files | {f"figures/{name}.png": image for name, image in images.items()})
-    ours = {check for each in found["beyond"] for check in each.checks}
-    ours -= {check for each in found["theorems"] for check in each.checks}
+    ours = {check for each in found["beyond"] for check in each.checks} - cited
     return out / "report.html", exit_status({o for each in seeds for o in each.surprises(ours)})
 
 

@@ -28,6 +28,22 @@ def test_a_verdict_that_changes_with_the_seed_is_inconclusive(cli):
     assert "holds, holds, violated; pooled" in Path("changed/README.md").read_text("utf-8")
 
 
+@pytest.mark.parametrize(
+    ("changing", "said"), [(0, "some verdicts change"), (1, "on a theorem is the same")]
+)
+def test_the_report_says_whether_a_seed_changes_a_theorem(cli, changing, said):
+    write_own_study(
+        f"n = n**0.5 if (case, rng.bit_generator.seed_seq.entropy) == ({changing}, 1) else n",
+        '[[cases]]\nname = "cited"\nid = "monotone-intensity"\ngrid.case = [0]\n'
+        '[[cases]]\nname = "other"\ngrid.case = [1]\n',
+    )
+    Path("own.py").write_text(Path("own.py").read_text().replace("(n, rng)", "(n, rng, case)"))
+    for seed in range(2):
+        cli("run", "own.toml", "--seed", seed, "--out", seed, "--jobs", 1)
+    cli("report", 0, 1, "--out", "all")
+    assert said in Path("all/README.md").read_text("utf-8")
+
+
 def test_pooled_seeds_are_judged_as_one_run_of_all_their_data_sets():
     def trial(n, rng):
         return {"error": rng.lognormal(0, 0.3) / n, "covered": rng.random() < 0.5}
