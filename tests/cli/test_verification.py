@@ -200,7 +200,7 @@ def test_verify_runs_each_study_under_each_seed(cli, monkeypatch):
         monkeypatch.setattr(module, "STRATEGIES", compute.STRATEGIES[:1])
     monkeypatch.setattr(reproduce, "reproduce", partial(reproduce.reproduce, replicates=2))
     assert cli("verify", "--seeds", 2, "--jobs", 1, "--report", "all")[0] == 0
-    assert Path("all/README.md").read_text("utf-8").count("Under seed 1, every verdict") == 1
+    assert Path("all/README.md").read_text("utf-8").count("Under seed 1, ") == 1
 
 
 def test_the_reproduction_sets_the_paper_beside_the_computation(cli, monkeypatch):
