@@ -53,6 +53,7 @@ ROWS = {
     "list": "ratecheck list",
     "check_rate, 80 fits": f'python -c "{CHECK.format(20)}"',
     "check_rate, 100,000 fits": f'python -c "{CHECK.format(25_000)}"',
+    "check_rate, until decided": "python -c \"from test_mean import *; ratecheck.check_rate(trial, rate='n^(-1/2)')\"",
     "fit_rate, 100 rows": f'python -c "{FIT.format("small")}"',
     "fit_rate, 10^6 rows": f'python -c "{FIT.format("large")}"',
     "pytest, one assert_rate": "pytest -q test_mean.py",

@@ -1,6 +1,6 @@
 """How the cost of one replicate grows with n, and what workers and the store add.
 
-python experiments/benchmarks/costs.py [--largest POWER]
+python experiments/benchmarks/costs.py [--largest POWER | --rough]
 """
 
 import argparse
@@ -67,6 +67,22 @@ def growth(largest: int) -> None:
         print_row(name, *cells, f"{peak:,.0f}")
 
 
+def rough() -> None:
+    """A few data sets are far slower than the rest, so this takes twenty."""
+    print_header("β", "n", "noise", "mean CPU seconds", "median", "worst")
+    jobs = [(beta, n, None) for n in (10**5, 10**6) for beta in (0.5, 1, 2)]
+    for beta, n, noise in (*jobs, (2, 10**6, Laplace(scale=0.5))):
+        model = GaussianDP(sigma_prior=(2, 0.25), noise=noise)
+        trial = model.trial(Rough(beta=beta), ["l2"] if noise else ["hellinger", "l1"])
+        trial(1000, np.random.default_rng(0))
+        times = [time.process_time()]
+        for seed in range(77_000, 77_020):
+            trial(n, np.random.default_rng(seed))
+            times.append(time.process_time())
+        found = (f"{each(np.diff(times)):.2f}" for each in (np.mean, np.median, np.max))
+        print_row(beta, f"{n:,}", "Laplace" if noise else "", *found)
+
+
 def stages(n: int) -> None:
     """Where a fit of 1,000 draws spends its time. Sampling includes sorting and warm-up."""
     print_header(f"CPU seconds at n = {n:,}", "simulation", "sampling", "L1", "diagnostics")
@@ -105,7 +121,10 @@ def workers() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--largest", type=int, default=7, help="the last power of ten for n")
-    growth(parser.parse_args().largest)
+    parser.add_argument("--rough", action="store_true", help="only the rough truths' table")
+    if (given := parser.parse_args()).rough:
+        sys.exit(rough())
+    growth(given.largest)
     stages(100)
     stages(10**6)
     workers()
