@@ -33,6 +33,7 @@ STUDY = (
     'trial = "test_mean.py:trial"\nrate = "n^(-1/2)"\nsizes = [1e2, 1e3, 1e4, 1e5]\nreplicates = {}'
 )
 CHECK = "from test_mean import *; ratecheck.check_rate(trial, [1e2, 1e3, 1e4, 1e5], {}, 'n^(-1/2)')"
+DECIDE = "from test_mean import *; ratecheck.check_rate(trial, rate='n^(-1/2)')"
 GRID = """
 import ratecheck
 
@@ -53,7 +54,7 @@ ROWS = {
     "list": "ratecheck list",
     "check_rate, 80 fits": f'python -c "{CHECK.format(20)}"',
     "check_rate, 100,000 fits": f'python -c "{CHECK.format(25_000)}"',
-    "check_rate, until decided": "python -c \"from test_mean import *; ratecheck.check_rate(trial, rate='n^(-1/2)')\"",
+    "check_rate, until decided": f'python -c "{DECIDE}"',
     "fit_rate, 100 rows": f'python -c "{FIT.format("small")}"',
     "fit_rate, 10^6 rows": f'python -c "{FIT.format("large")}"',
     "pytest, one assert_rate": "pytest -q test_mean.py",

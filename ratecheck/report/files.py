@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MOST_DRAWN = 24  # checks with figures of their own; in a larger study, only surprises have them
 MOST_TOGETHER = 16  # in one figure
 MOST_OUTCOMES = 8
-FIGURES_A_PROCESS = 12  # for it to be worth starting
+FIGURES_A_PROCESS = 8  # for it to be worth starting
 
 Drawings = Iterator[tuple[str, Callable[[], Figure]]]
 

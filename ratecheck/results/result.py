@@ -239,7 +239,7 @@ class RateResult:
     def reason(self) -> str:
         return reasons.reason(self)
 
-    @property
+    @cached_property
     def notes(self) -> tuple[str, ...]:
         return tuple(notes.notes(self))
 

@@ -58,10 +58,11 @@ class Draws:
 
     def __getitem__(self, which: Flags | Integers | slice) -> "Draws":
         """Consecutive rows, such as those of the largest sizes, are not copied."""
-        places = np.arange(len(self.tops))[which]
-        consecutive = len(places) and (np.diff(places) == 1).all()
-        rows = slice(places[0], places[-1] + 1) if consecutive else places
-        return Draws(self.tops[rows], self.gaps[rows], self.lengths[rows])
+        if not isinstance(which, slice):
+            places = np.arange(len(self.tops))[which]
+            consecutive = len(places) and (np.diff(places) == 1).all()
+            which = slice(places[0], places[-1] + 1) if consecutive else places
+        return Draws(self.tops[which], self.gaps[which], self.lengths[which])
 
     @property
     def several(self) -> bool:
