@@ -32,7 +32,7 @@ def test_rate():
 STUDY = (
     'trial = "test_mean.py:trial"\nrate = "n^(-1/2)"\nsizes = [1e2, 1e3, 1e4, 1e5]\nreplicates = {}'
 )
-CHECK = "from test_mean import *; ratecheck.check_rate(trial, [1e2, 1e3, 1e4, 1e5], {}, 'n^(-1/2)')"
+CHECK = "from test_mean import *; ratecheck.check_rate(trial, [1e2, 1e3, 1e4, 1e5], {}, 'n^(-1/2)').verdict"
 DECIDE = "from test_mean import *; ratecheck.check_rate(trial, rate='n^(-1/2)')"
 GRID = """
 import ratecheck
@@ -42,9 +42,10 @@ def trial(n, rng, alpha, beta):
 
 grid = {"alpha": range(1, 21), "beta": range(1, 11)}
 results = ratecheck.Study(trial, [1e2, 1e3, 1e4], grid=grid, rate="n^(-beta/(2 alpha + 1))").run("grid")
+results.verdict
 """
 COMMAND = 'command = "expr 1000000 / {n} + {seed} % 2"\nrate = "1/n"\nsizes = [1, 10, 100]\nreplicates = 100'
-FIT = "import numpy, ratecheck; ratecheck.fit_rate(*numpy.load('{}.npy'), 'n^(-1/2)')"
+FIT = "import numpy, ratecheck; ratecheck.fit_rate(*numpy.load('{}.npy'), 'n^(-1/2)').verdict"
 R_JOB = Path(__file__).resolve().parent / "contestants/whole_job.R"
 
 # What is timed, and its command. Each has its own folder `out`.
