@@ -182,7 +182,7 @@ def test_a_claim_finds_its_evidence_by_id_whatever_the_case_is_called(cli):
         cli("run", "own.toml", "--out", "out", "--jobs", 1)
         found = cli("report", "out", "--out", "all")
         assert found[0] == status
-    assert Path("all/README.md").read_text("utf-8").count("| Proposition 1") == 2
+    assert Path("all/README.md").read_text("utf-8").count("| Proposition 1, ") == 2
     assert "no evidence for Proposition 1" in found[2]
 
 
