@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ratecheck.conditions.evidence import worst_of
 from ratecheck.core.errors import InputError
 from ratecheck.core.text import estimate_text, number, percent, size_text
 from ratecheck.papers.claims import CLAIMS, PaperClaim, study_of
@@ -63,7 +64,7 @@ def id_of(check: RateResult) -> str:
 
 
 def sheet(rows: Iterable[list[Cell]]) -> list[Sheet]:
-    """None, if there are no rows."""
+    """A list of one sheet, or an empty one if there are no rows."""
     found = Sheet(list(map(Cell, ("", "claim", "finding", "verdict"))), list(rows))
     return [found] if found.rows else []
 
@@ -124,9 +125,9 @@ def _rates(found: Found) -> Outcomes:
     shown, checks = found.closest, found.checks
     if not shown.rate:
         return f"slope {_span([check.final_slope for check in checks])}", []
-    scale = f" in {against(shown.axis)}" if shown.axis.log_log else ""
+    scale = ""
     if shown.axis.log_log:  # there a slope is far from steady
-        scale += f" ({number(shown.slope)} over all sizes)"
+        scale = f" in {against(shown.axis)} ({number(shown.slope)} over all sizes)"
     among = f"; the closest of {len(checks)} checks" if checks[1:] else ""
     return (
         f"slope {estimate_text(shown.final_slope, shown.final_interval)} against "
@@ -179,8 +180,8 @@ def _conditions(found: Found) -> Outcomes:
         raise found.lacking()
     if not (counted := [(name, each) for name, each in conditions if each.counts]):
         return "not counted, as no check of it could fail", [c.status for _, c in conditions]
-    order = ("supported", "inconclusive", "contradicted")
-    name, worst = max(counted, key=lambda c: (order.index(c[1].status), c[1].value or 0))
+    worst = worst_of(each for _, each in counted)
+    name = next(name for name, each in counted if each is worst)
     return f"The worst case is “{name}”. {worst.reason}", [each.status for _, each in counted]
 
 
