@@ -370,10 +370,14 @@ class RateResult:
         return Strays.of(sample.as_data_sets() if data_sets else sample, unit)
 
     @cached_property
+    def _far_data_sets(self) -> Strays:
+        return self._far(data_sets=True)
+
+    @cached_property
     def strays(self) -> tuple[Stray, ...]:
         if not (self.tails and self.run and self.trustworthy) or self.claim.sides[0].side < 0:
             return ()
-        far, evidence = self._far(data_sets=True), self.evidence
+        far, evidence = self._far_data_sets, self.evidence
         found = np.flatnonzero(far.counts * (far.sample.x >= self.run.curve.x[0]))
         worst = found[np.argsort((far.sample.bound - far.logs)[found], kind="stable")][:MOST_STRAYS]
         with np.errstate(over="ignore"):
@@ -386,7 +390,7 @@ class RateResult:
     def resolution(self) -> Resolution | None:
         if self.verdict != "holds":
             return None
-        far, evidence, mass = self._far(data_sets=True), self.evidence, None
+        far, evidence, mass = self._far_data_sets, self.evidence, None
         late = far.sample.late
         failed = np.sum(evidence.failed & np.isin(evidence.n, far.sample.n[late]))  # may be far out
         data_sets = binomial_limits(far.counts[late].sum() + failed, late.sum() + failed, 0.9)[1]
